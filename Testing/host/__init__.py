@@ -1,0 +1,49 @@
+"""Enough of the Slicer application to run scripted modules in tests. Import it before `slicer` and `qt`.
+
+Real, from slicer-core: the scene and its nodes, module logics, `slicer.util`, reading and writing files,
+layouts, slice linking, slice and 3D rendering, and the Segment Editor's masking, overwriting and undo.
+
+Imitated, on PySide6: `qt`, `ctk`, the `qMRML` widgets, `slicer.app`, module loading, dialogs and
+`slicer.packaging`. They follow PythonQt's rules on Qt 5.15: a name that the real class lacks raises
+AttributeError, and a real one that is not imitated raises NotImplementedError. `real_api.json` lists both.
+
+Missing: effects other than Paint and Erase, mouse input in views, shortcuts, plot and table views, DICOM,
+CLI modules, colour and terminology files, overridden Qt virtuals and PythonQt's object lifetimes.
+
+Slicer only logs exceptions in slots and observers, and VTK errors. They gather in `errors`: assert that it
+is empty after every test.
+"""
+
+import os
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")
+
+from . import namespaces
+from .application import load_extension, no_main_window
+from .error_log import errors
+from .modules import discard_widget
+from .picture import screenshot
+from .prompts import answer, answers, dialogs, opened_urls
+from .user import choose, click, click_cell, scroll, stroke, type_text, wait_until
+
+__all__ = [
+    "answer",
+    "answers",
+    "choose",
+    "click",
+    "click_cell",
+    "dialogs",
+    "discard_widget",
+    "errors",
+    "load_extension",
+    "no_main_window",
+    "opened_urls",
+    "screenshot",
+    "scroll",
+    "stroke",
+    "type_text",
+    "wait_until",
+]
+
+namespaces.install()

@@ -1,0 +1,96 @@
+"""What a person does. Each action fails on a widget that they could not reach."""
+
+import time
+
+from PySide6 import QtCore, QtWidgets
+from PySide6.QtTest import QTest
+
+from .core import qt_application
+from .facade import unwrap
+from .layout import layout_manager
+from .node_combo import qMRMLNodeComboBox
+from .widgets import ctkCollapsibleButton
+
+Qt = QtCore.Qt
+
+
+def reach(widget):
+    qt_application.processEvents()
+    raw = unwrap(widget)
+    assert raw.isVisible(), f"{raw.objectName() or type(raw).__name__} is hidden"
+    assert raw.isEnabled(), f"{raw.objectName() or type(raw).__name__} is disabled"
+    return raw
+
+
+def click(widget):
+    raw = reach(widget)
+    point = raw.rect().center()
+    if isinstance(raw, ctkCollapsibleButton):
+        point = raw.header().center()
+    elif isinstance(raw, QtWidgets.QCheckBox | QtWidgets.QRadioButton):
+        point.setX(6)  # on the indicator: the space beyond the text is dead
+    QTest.mouseClick(raw, Qt.LeftButton, pos=point)
+
+
+def click_cell(table, row, column):
+    """A cell's own widget, if it has one, takes the click."""
+    raw = reach(table)
+    index = raw.model().index(row, column)
+    assert index.isValid(), f"the table has no cell ({row}, {column})"
+    raw.scrollTo(index)
+    if widget := raw.cellWidget(row, column):
+        click(widget)
+    else:
+        QTest.mouseClick(raw.viewport(), Qt.LeftButton, pos=raw.visualRect(index).center())
+
+
+def choose(combo, node_or_text):
+    """Pick an item by its text, or in a node selector also by its node or None."""
+    raw = reach(combo)
+    box = raw.box if isinstance(raw, qMRMLNodeComboBox) else raw
+    if isinstance(node_or_text, str):
+        index = box.findText(node_or_text)
+    else:
+        index = box.findData(node_or_text.GetID() if node_or_text else "")
+    assert index >= 0, f"the choices are {[box.itemText(row) for row in range(box.count())]}"
+    box.setCurrentIndex(index)
+    box.activated.emit(index)
+    box.textActivated.emit(box.itemText(index))
+
+
+def type_text(edit, text):
+    """Replace the text of a line edit or spin box, then press Enter."""
+    raw = reach(edit)
+    raw.selectAll()
+    QTest.keyClick(raw, Qt.Key_Delete)
+    for character in text:
+        QTest.sendKeyEvent(QTest.Click, raw, Qt.Key_unknown, character, Qt.NoModifier)
+    QTest.keyClick(raw, Qt.Key_Return)
+
+
+def scroll(view_name, mm):
+    """Move a slice along its normal; linked views follow."""
+    logic = layout_manager.sliceWidget(view_name).sliceLogic()
+    logic.StartSliceOffsetInteraction()
+    logic.SetSliceOffset(logic.GetSliceOffset() + mm)
+    logic.EndSliceOffsetInteraction()
+
+
+def stroke(editor, mask):
+    """Brush over a boolean [k, j, i] array on the reference grid with the active Paint or Erase effect."""
+    raw = reach(editor)
+    effect = raw.activeEffect()
+    assert effect, "no effect is active"
+    assert raw.effect_buttons[effect.name].isEnabled(), f"{effect.name} is disabled"
+    effect.apply_brush(mask)
+
+
+def wait_until(condition, seconds=10):
+    deadline = time.monotonic() + seconds
+    while True:
+        qt_application.processEvents()
+        qt_application.sendPostedEvents(None, QtCore.QEvent.DeferredDelete)
+        if condition():
+            return
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.005)
