@@ -1,0 +1,5 @@
+import sys
+
+from neuroonc.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The `neuroonc` command."""

@@ -1,0 +1,1 @@
+"""Volumes and their geometry: reading studies, checking them, aligning them."""

@@ -1,0 +1,94 @@
+"""One visit's scans: finding them in a folder, reading them and refusing those that cannot be used."""
+
+from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from neuroonc.errors import InputError
+from neuroonc.imaging.files import image_stem, read_volume
+from neuroonc.imaging.sequences import Sequence, recognise
+from neuroonc.imaging.volume import Volume
+
+EXTENT_MM = (30, 600)  # along each axis of a scan
+MAX_SLICE_MM = 12
+
+
+@dataclass(frozen=True)
+class StudyFiles:
+    scans: dict[Sequence, Path]
+    chosen: frozenset[Sequence] = frozenset()  # assigned by the user, not by name
+    brain_mask: Path | None = None
+    labels: Path | None = None  # replaces the network
+    scheme: str | None = None  # of `labels`; None means ours, if the values allow no other reading
+
+
+def reference_sequence(available: Collection[Sequence]) -> Sequence | None:
+    """The scan whose grid the results are on. A study without one cannot run."""
+    return next((s for s in (Sequence.T1C, Sequence.FLAIR) if s in available), None)
+
+
+def find_scans(folder: Path, chosen: Mapping[Sequence, Path | None] | None = None) -> dict[Sequence, Path]:
+    """Recognise the scans by name. `chosen` wins, and None there leaves a sequence out."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. A study is a folder with one visit's scans.")
+    chosen = chosen or {}
+    scans = {s: path if path.exists() else folder / path for s, path in chosen.items() if path}
+    taken = {path.resolve() for path in scans.values()}
+    files = [p for p in sorted(folder.iterdir()) if image_stem(p) and p.is_file() and p.name[0] != "."]
+    for sequence, stems in recognise(image_stem(path) or "" for path in files).items():
+        candidates = [p for p in files if image_stem(p) in stems and p.resolve() not in taken]
+        if sequence in chosen or not candidates:
+            continue
+        if len(candidates) > 1:
+            raise InputError(
+                f"{folder} has more than one {sequence.display_name}: "
+                f"{', '.join(path.name for path in candidates)}. Name the one to use."
+            )
+        scans[sequence] = candidates[0]
+    if not reference_sequence(scans):
+        seen = ", ".join(path.name for path in files) or "no NIfTI, NRRD or MetaImage files"
+        raise InputError(f"{folder} needs a T1c or a FLAIR, and neither was recognised. It holds {seen}.")
+    return {sequence: scans[sequence] for sequence in Sequence if sequence in scans}
+
+
+def read_scans(paths: Mapping[Sequence, Path]) -> dict[Sequence, Volume]:
+    if not reference_sequence(paths):
+        raise InputError("A T1c or a FLAIR is needed.")
+    with ThreadPoolExecutor() as pool:
+        scans = dict(zip(paths, pool.map(read_volume, paths.values()), strict=True))
+    for sequence, scan in scans.items():
+        _check_scan(sequence.display_name, scan)
+    return scans
+
+
+def _check_scan(name: str, scan: Volume) -> None:
+    spacing = scan.grid.spacing
+    extent = spacing * scan.values.shape
+    if extent.min() < EXTENT_MM[0] or extent.max() > EXTENT_MM[1] or spacing.max() > MAX_SLICE_MM:
+        raise InputError(
+            f"The {name} spans {' × '.join(f'{mm:.3g}' for mm in extent[::-1])} mm, in voxels of up to "
+            f"{spacing.max():.3g} mm. A head scan spans {EXTENT_MM[0]} to {EXTENT_MM[1]} mm, in slices of up "
+            f"to {MAX_SLICE_MM} mm."
+        )
+    if scan.values.min() == scan.values.max():
+        raise InputError(f"The {name} is blank: every voxel has the same value.")
+    if len(np.unique(scan.values[::2, ::3, ::3])) < 16:
+        raise InputError(f"The {name} has only a few grey levels. It is a mask or nearly blank, not a scan.")
+
+
+def same_picture(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two aligned samples are one acquisition. Two real scans never agree this well."""
+    return bool(first.std() and second.std() and np.corrcoef(first, second)[0, 1] > 0.995)
+
+
+def refuse_doubles(samples: Mapping[Sequence, np.ndarray]) -> None:
+    for first, second in combinations(samples, 2):
+        if same_picture(samples[first], samples[second]):
+            raise InputError(
+                f"The {first.display_name} and the {second.display_name} are the same scan. "
+                "Leave one out, or choose the right one."
+            )

@@ -1,0 +1,1 @@
+"""Pure, fast functions of labels and geometry."""

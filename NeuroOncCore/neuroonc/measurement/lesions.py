@@ -1,0 +1,76 @@
+"""A visit's lesions as a reader should go through them: the doubtful first."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from neuroonc.imaging.morphology import pieces
+from neuroonc.imaging.volume import Volume
+from neuroonc.labels import Region
+from neuroonc.measurement.outline import REJECTED, Aside, Outline
+from neuroonc.measurement.visit import Visit
+
+FAR_MM = 15
+BRIGHT_SHARE = 1 / 3
+LINING_SHARE = 0.7
+STEP_MM = 2  # lesions are judged on points about this far apart
+
+
+class Flag(StrEnum):
+    FAR = "far from the tumour bed"
+    BRIGHT = "bright before contrast"
+    LINING = "along a ventricle"
+    DISPUTED = "members disagree"
+
+
+@dataclass(frozen=True, eq=False)
+class Lesion:
+    mask: Volume
+    point_ras: np.ndarray  # inside it, even if it is a ring
+    flags: tuple[Flag, ...] = ()
+    members_agreeing: int | None = None
+    aside: Aside | None = None  # set, it is not counted and can be restored
+
+
+def find_lesions(visit: Visit, region: Region, bed: Volume | None = None) -> list[Lesion]:
+    """`bed` is the tumour before surgery, in this visit's frame."""
+    bed_points = np.empty((0, 3)) if bed is None else bed.points(STEP_MM)
+    tree = KDTree(bed_points, balanced_tree=False) if len(bed_points) else None
+    lesions = [_judged(mask, visit, region, tree) for mask in pieces(visit.outline.region(region))]
+    return sorted(lesions, key=lambda lesion: (-len(lesion.flags), -np.count_nonzero(lesion.mask.values)))
+
+
+def find_set_aside(outline: Outline) -> list[Lesion]:
+    """Each rejected lesion, then everything that each rule took."""
+    if not outline.aside.any():
+        return []
+    found = [(mask, Aside.REJECTED_ENHANCING) for mask in pieces(outline.aside_as(*REJECTED))]
+    found += [(outline.aside_as(kind).cropped(), kind) for kind in Aside if kind not in REJECTED]
+    return [
+        Lesion(mask, _middle(mask.points(STEP_MM)), aside=kind) for mask, kind in found if mask.values.any()
+    ]
+
+
+def _judged(mask: Volume, visit: Visit, region: Region, bed: KDTree | None) -> Lesion:
+    points, maps, votes = (
+        mask.points(STEP_MM if mask.ml > 1 else 0),
+        visit.evidence.maps,
+        visit.evidence.votes,
+    )
+    agreeing = votes.support(points, region) if votes else None
+    enhancing = region is not Region.WHOLE
+    raised = {
+        Flag.FAR: bed is not None and np.isinf(bed.query(points, distance_upper_bound=FAR_MM)[0]).all(),
+        Flag.BRIGHT: enhancing and "bright" in maps and maps["bright"].at(points).mean() >= BRIGHT_SHARE,
+        Flag.LINING: enhancing
+        and "ventricles" in maps
+        and maps["ventricles"].at(points).mean() >= LINING_SHARE,
+        Flag.DISPUTED: agreeing is not None and agreeing < visit.record.members,
+    }
+    return Lesion(mask, _middle(points), tuple(flag for flag in Flag if raised[flag]), agreeing)
+
+
+def _middle(points: np.ndarray) -> np.ndarray:
+    return points[np.linalg.norm(points - points.mean(0), axis=1).argmin()]

@@ -1,0 +1,90 @@
+"""A segmented visit: its outline, which the reader may change, and the evidence, which stays as it is."""
+
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from neuroonc.amount import Amount
+from neuroonc.imaging.sequences import Sequence
+from neuroonc.imaging.volume import Grid, Volume
+from neuroonc.labels import Region, Stage
+from neuroonc.measurement.outline import Outline
+from neuroonc.measurement.votes import Votes
+
+
+@dataclass(frozen=True)
+class VisitRecord:
+    """How a visit was segmented, as plain JSON values."""
+
+    stage: Stage
+    reference: Sequence
+    shape: list[int]
+    ijk_to_ras: list[list[float]]
+    sequences: dict[Sequence, dict[str, Any]]  # each one's registration to the reference
+    aligned: bool  # by the user's word, so not registered
+    brain_mask: str  # "model", "stripped" or "given"
+    members: int  # 0 where a mask replaced the network
+    scheme: str | None  # of that mask
+    unmeasured: dict[Region, str]  # with the reason
+    doubts: list[str]  # about the scans; any makes a verdict provisional
+    labels_digest: str  # as delivered, before any edit
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "VisitRecord":
+        typed: dict[str, Any] = {
+            "stage": Stage(stored["stage"]),
+            "reference": Sequence(stored["reference"]),
+            "sequences": {Sequence(name): fit for name, fit in stored["sequences"].items()},
+            "unmeasured": {Region(name): reason for name, reason in stored["unmeasured"].items()},
+        }
+        return cls(**{name: stored[name] for name in cls.__dataclass_fields__} | typed)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(tuple(self.shape), np.array(self.ijk_to_ras))
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """`maps` may hold votes, ventricles, bright (before contrast) and subtraction (T1c minus T1)."""
+
+    record: VisitRecord
+    maps: dict[str, Volume] = field(default_factory=dict)
+
+    @cached_property
+    def votes(self) -> Votes | None:
+        return Votes(self.maps["votes"], self.record.members) if "votes" in self.maps else None
+
+
+@dataclass(frozen=True, eq=False)
+class Visit:
+    outline: Outline
+    evidence: Evidence
+
+    @property
+    def record(self) -> VisitRecord:
+        return self.evidence.record
+
+    @property
+    def edited(self) -> bool:
+        return self.outline.digest != self.record.labels_digest
+
+    @cached_property
+    def amounts(self) -> dict[Region, Amount]:
+        return {region: self._amount(region) for region in Region}
+
+    def delivered(self, outline: Outline) -> "Visit":
+        """With labels that the software, not the reader, has changed."""
+        return Visit(
+            outline, Evidence(replace(self.record, labels_digest=outline.digest), self.evidence.maps)
+        )
+
+    def _amount(self, region: Region) -> Amount:
+        votes, mask = self.evidence.votes, self.outline.region(region)
+        members = tuple(votes.member_ml(mask, region).tolist()) if votes else ()
+        return Amount(mask.ml, members, self.record.unmeasured.get(region))

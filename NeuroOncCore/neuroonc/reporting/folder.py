@@ -1,0 +1,120 @@
+"""Result folders. Nothing in one changes until every new file is written, and corrections are never lost."""
+
+import csv
+import hashlib
+import json
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from neuroonc import __version__
+from neuroonc.errors import InputError, WouldOverwriteError
+from neuroonc.imaging.files import write_volume
+from neuroonc.imaging.volume import Volume
+
+FORMAT_VERSION = 1
+RESULT = "result.json"
+NOTICE = "Research software, not a medical device."
+
+Table = list[dict[str, Any]]
+
+
+def read_result(folder: Path) -> dict[str, Any]:
+    try:
+        document = json.loads((folder / RESULT).read_bytes())
+        version = int(document["format_version"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder} holds no readable NeuroOnc result.") from error
+    check_format(version)
+    return document
+
+
+def check_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(f"This result has format {version}, from a newer NeuroOnc. Update to open it.")
+
+
+def check_replaceable(folder: Path) -> None:
+    """A folder may be written if it is new, empty, or holds a result that no reader has touched."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a folder.")
+    if (folder / RESULT).exists():
+        try:
+            document = read_result(folder)
+        except InputError as error:
+            raise WouldOverwriteError(
+                f"{folder / RESULT} is not a result that this NeuroOnc wrote."
+            ) from error
+        if document.get("edited") or document.get("confirmed"):
+            raise WouldOverwriteError(f"{folder} holds a result that a reader has edited or confirmed.")
+        for name, digest in _recorded(folder).items():
+            if (folder / name).exists() and _digest(folder / name) != digest:
+                raise WouldOverwriteError(f"{folder / name} has been changed since it was written.")
+
+
+def write_result(
+    folder: Path, job: str, document: dict[str, Any], files: Mapping[str, Volume | Table], *, overwrite: bool
+) -> None:
+    earlier = _recorded(folder)
+    if not overwrite:
+        check_replaceable(folder)
+        for name in files.keys() - earlier.keys():
+            if (folder / name).exists():
+                raise WouldOverwriteError(f"{folder / name} exists and is not part of an earlier result.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".writing-", dir=folder) as temporary, ThreadPoolExecutor() as pool:
+            stage = Path(temporary)
+            digests = dict(
+                zip(files, pool.map(_write, [stage / name for name in files], files.values()), strict=True)
+            )
+            head = {
+                "format_version": FORMAT_VERSION,
+                "software_version": __version__,
+                "job": job,
+                "notice": NOTICE,
+            }
+            text = json.dumps(head | document | {"files": digests}, indent=2, allow_nan=False)
+            (stage / RESULT).write_text(text + "\n", encoding="utf-8")
+            for name in [*files, RESULT]:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (stage / name).replace(folder / name)
+        for name in earlier.keys() - files.keys():
+            (folder / name).unlink(missing_ok=True)
+    except (OSError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or "the disk may be full"
+        raise InputError(f"The result could not be written to {folder}: {cause}.") from error
+
+
+def _recorded(folder: Path) -> dict[str, str]:
+    """The files of the result in this folder, with their digests."""
+    try:
+        files = read_result(folder).get("files", {})
+    except InputError:
+        return {}
+    return {
+        name: digest
+        for name, digest in files.items()
+        if folder.resolve() in (folder / name).resolve().parents
+    }
+
+
+def _write(path: Path, content: Volume | Table) -> str:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, Volume):
+        write_volume(content, path)
+    else:
+        with path.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerows([content[0].keys()] if content else [])
+            writer.writerows(
+                [round(v, 4) if isinstance(v, float) else v for v in row.values()] for row in content
+            )
+    return _digest(path)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

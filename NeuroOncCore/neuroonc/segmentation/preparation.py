@@ -1,0 +1,89 @@
+"""From one visit's scans to what the models take: aligned, brain-masked, on one upright 1 mm grid."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroonc.errors import InputError
+from neuroonc.imaging.registration import Alignment, Target
+from neuroonc.imaging.sequences import Sequence
+from neuroonc.imaging.study import reference_sequence, refuse_doubles
+from neuroonc.imaging.volume import Grid, Volume
+from neuroonc.segmentation.brain import check_brain, find_brain
+from neuroonc.segmentation.runtime import Models
+
+MARGIN_MM = 4
+TOP_PERCENTILE = 99.95
+BLANK_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class PreparedStudy:
+    reference: Sequence
+    grid: Grid  # of the reference scan as it was given: results go back onto it
+    brain: Volume
+    brain_source: str
+    scans: dict[Sequence, Volume]  # on the brain's grid
+    covered: dict[Sequence, np.ndarray]  # the brain voxels that each scan shows
+    alignments: dict[Sequence, Alignment]  # to the reference
+
+    def z_scores(self, sequence: Sequence) -> np.ndarray:
+        """Clipped and z-scored within the brain; 0 outside it, and for a sequence that is missing."""
+        out = np.zeros(self.brain.values.shape, np.float32)
+        if sequence in self.scans:
+            values = self.scans[sequence].values[self.covered[sequence]]
+            values = np.minimum(values, np.percentile(values, TOP_PERCENTILE))
+            out[self.covered[sequence]] = (values - values.mean()) / values.std()
+        return out
+
+
+def prepare(
+    scans: dict[Sequence, Volume], models: Models, *, brain_mask: Volume | None = None, aligned: bool = False
+) -> PreparedStudy:
+    reference = reference_sequence(scans)
+    assert reference, "read_scans refuses a study without one"
+    grid = scans[reference].grid
+    scans = {sequence: scan.in_lps_order() for sequence, scan in scans.items()}
+    brain, source = _brain(scans[reference], brain_mask, models)
+    others = [] if aligned else [sequence for sequence in scans if sequence is not reference]
+    alignments = {}
+    if others:
+        target = Target(scans[reference].on(scans[reference].grid.clip(brain.grid)), brain)
+        names = [f"the {s.display_name} does not match the {reference.display_name}" for s in others]
+        with ThreadPoolExecutor() as pool:
+            alignments = dict(
+                zip(others, pool.map(target.align, map(scans.__getitem__, others), names), strict=True)
+            )
+    scans |= {sequence: scans[sequence].moved(found.matrix) for sequence, found in alignments.items()}
+    covered = {sequence: brain.values & _field_of_view(scan, brain.grid) for sequence, scan in scans.items()}
+    scans = {sequence: scan.on(brain.grid, linear=True) for sequence, scan in scans.items()}
+    _check_content(scans, covered, brain)
+    return PreparedStudy(reference, grid, brain, source, scans, covered, alignments)
+
+
+def _brain(scan: Volume, given: Volume | None, models: Models) -> tuple[Volume, str]:
+    if given is None:
+        brain, stripped = find_brain(scan, models)
+        source = "stripped" if stripped else "model"
+    else:
+        soft = given.with_values(given.values > 0).on(scan.grid.upright(1), linear=True)
+        brain, source = soft.with_values(soft.values > 0.5), "given"
+        check_brain(brain, "The brain mask does not cover a brain in the scan")
+    return brain.on(scan.grid.upright(1)).cropped(MARGIN_MM), source
+
+
+def _field_of_view(scan: Volume, grid: Grid) -> np.ndarray:
+    return scan.with_values(np.ones(scan.values.shape, bool)).on(grid).values
+
+
+def _check_content(scans: dict[Sequence, Volume], covered: dict[Sequence, np.ndarray], brain: Volume) -> None:
+    for sequence, scan in scans.items():
+        values = scan.values[covered[sequence]]
+        if (
+            len(values) < np.count_nonzero(brain.values) / 4
+            or (values == np.median(values[::50])).mean() > BLANK_SHARE
+        ):
+            raise InputError(f"The {sequence.display_name} is blank over most of the brain.")
+    common = np.logical_and.reduce(list(covered.values()))
+    refuse_doubles({sequence: scan.values[common][::20] for sequence, scan in scans.items()})

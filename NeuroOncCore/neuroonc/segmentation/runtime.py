@@ -1,0 +1,61 @@
+"""Running one network on ONNX Runtime, which is imported only here and only when needed."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from neuroonc.errors import InputError
+
+SHIPPED = Path(__file__).resolve().parents[1] / "resources" / "models"
+MAX_MEMBERS = 9  # their votes share one 32-bit volume
+SIDE_MULTIPLE = 16
+GPU_PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider")
+
+
+@dataclass(frozen=True)
+class Models:
+    """A folder with tumour0.onnx, tumour1.onnx and so on. The shipped models stand in for its other files."""
+
+    folder: Path = SHIPPED
+
+    @cached_property
+    def members(self) -> list[Path]:
+        members = sorted(self.folder.glob("tumour[0-9]*.onnx"))
+        if not 0 < len(members) <= MAX_MEMBERS:
+            raise InputError(
+                f"{self.folder} must hold 1 to {MAX_MEMBERS} models named tumour0.onnx and so on."
+            )
+        return members
+
+    def named(self, name: str) -> Path:
+        path = self.folder / f"{name}.onnx"
+        return path if path.exists() else SHIPPED / path.name
+
+    @property
+    def version(self) -> str:
+        """A digest of the weights, so that no two models share a version."""
+        paths = [*self.members, self.named("brain"), self.named("anatomy")]
+        return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
+
+
+def logits(model: Path, channels: np.ndarray) -> np.ndarray:
+    """[inputs, z, y, x] of any size to [outputs, z, y, x]."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # official builds report to their maker unless told first
+    import onnxruntime
+    from onnxruntime.capi import onnxruntime_pybind11_state as native
+
+    onnxruntime.disable_telemetry_events()
+    padded = np.pad(channels, [(0, 0)] + [(0, -n % SIDE_MULTIPLE) for n in channels.shape[1:]])
+    providers = [name for name in GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
+    options = onnxruntime.SessionOptions()
+    options.enable_cpu_mem_arena = False  # it would hold a gigabyte for a session that runs once
+    try:
+        session = onnxruntime.InferenceSession(str(model), options, [*providers, "CPUExecutionProvider"])
+        (out,) = session.run(["logits"], {"image": padded[None].astype(np.float32, copy=False)})
+    except (native.InvalidProtobuf, native.InvalidArgument, native.InvalidGraph, native.NoSuchFile) as error:
+        raise InputError(f"{model} is missing, damaged or not a NeuroOnc model. Install it again.") from error
+    return out[(0, slice(None), *map(slice, channels.shape[1:]))]

@@ -1,0 +1,1 @@
+"""One function per job. Panels and the command call these."""
