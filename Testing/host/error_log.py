@@ -5,6 +5,8 @@ import sys
 import vtk
 
 errors = []
+# vtkMRMLSliceNode logs this itself when it reads any scene with an oblique view, and restores the view anyway.
+HARMLESS = "invalid orientation preset name: Reformat"
 
 
 def log_exception(kind, exception, traceback):
@@ -14,7 +16,8 @@ def log_exception(kind, exception, traceback):
 
 @vtk.calldata_type(vtk.VTK_STRING)
 def log_vtk_error(caller, event, text):
-    errors.append(text)
+    if HARMLESS not in text:
+        errors.append(text)
 
 
 sys.excepthook = log_exception  # VTK reports exceptions in observers through it

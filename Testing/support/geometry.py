@@ -1,4 +1,5 @@
 import numpy as np
+import SimpleITK as sitk
 from scipy.spatial.transform import Rotation
 
 from neuroonc.imaging.volume import Grid, Volume, transform_points, translation
@@ -44,3 +45,8 @@ def balls(grid, *items):
 
 def ball_ml(radius):
     return 4 / 3 * np.pi * radius**3 / 1000
+
+
+def reordered(volume, order):
+    """The same voxels in another storage order, such as "RAS" or "PIR"."""
+    return Volume.from_sitk(sitk.DICOMOrient(volume.to_sitk(), order))

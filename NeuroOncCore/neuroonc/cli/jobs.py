@@ -73,12 +73,10 @@ def eor(options: Namespace) -> None:
 
 def demo(options: Namespace) -> None:
     _check_out(options)
-    print(f"A synthetic patient, generated into {options.out / 'synthetic-patient'}")
+    patient = options.out / "synthetic-patient"
+    print(f"A synthetic patient, generated into {patient}")
     with _progress_line() as progress:
-        progress("Generating the scans", 0)
-        before, after = write_synthetic_patient(
-            options.out / "synthetic-patient", overwrite=options.overwrite
-        )
+        before, after = write_synthetic_patient(patient, overwrite=options.overwrite, progress=progress)
         case = segment_case(before, after, progress=progress)
     _finish_resection(assess(case), options)
 

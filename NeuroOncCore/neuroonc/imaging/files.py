@@ -10,11 +10,10 @@ import numpy as np
 import SimpleITK as sitk
 
 from neuroonc.errors import InputError
-from neuroonc.imaging.volume import Volume
+from neuroonc.imaging.volume import Grid, Volume
 
 SUFFIXES = (".nii.gz", ".nii", ".nrrd", ".nhdr", ".mha", ".mhd")
 MAX_VOXELS = 300_000_000
-MAX_SHEAR = 0.02  # a cosine: about 1°, far above rounding in a header
 
 
 def image_stem(path: Path) -> str | None:
@@ -37,6 +36,7 @@ def read_volume(path: Path) -> Volume:
         raise InputError(f"{path} may not be read.") from error
     except (RuntimeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is truncated or damaged. Copy or convert it again.") from error
+    refuse_shear(volume.grid, str(path))
     if volume.values.dtype.kind == "f":
         np.nan_to_num(volume.values, copy=False, posinf=0, neginf=0)
     return volume
@@ -44,6 +44,12 @@ def read_volume(path: Path) -> Volume:
 
 def write_volume(volume: Volume, path: Path) -> None:
     sitk.WriteImage(volume.to_sitk(), str(path), useCompression=path.suffix == ".gz")
+
+
+def refuse_shear(grid: Grid, name: str) -> None:
+    """ITK cannot write labels for such a grid."""
+    if grid.sheared:
+        raise InputError(f"{name} has sheared voxel axes. Resample it onto a rectangular grid.")
 
 
 def _open(path: Path) -> sitk.ImageFileReader:
@@ -77,7 +83,5 @@ def _check_nifti(path: Path, reader: sitk.ImageFileReader) -> None:
     if length < float(reader.GetMetaData("vox_offset")) + math.prod(reader.GetSize()) * voxel_bytes:
         raise EOFError
     if reader.GetMetaData("sform_code") != "0":
-        axes = np.array([reader.GetMetaData(f"srow_{axis}").split()[:3] for axis in "xyz"], float)
-        lengths = np.linalg.norm(axes, axis=0)
-        if (np.abs(np.triu(axes.T @ axes, 1)) > MAX_SHEAR * np.outer(lengths, lengths)).any():
-            raise InputError(f"{path} has sheared voxel axes. Resample it onto a rectangular grid.")
+        sform = np.array([reader.GetMetaData(f"srow_{axis}").split() for axis in "xyz"], float)
+        refuse_shear(Grid(reader.GetSize(), sform), str(path))

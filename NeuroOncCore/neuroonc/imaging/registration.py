@@ -16,8 +16,9 @@ from neuroonc.imaging.volume import RAS_LPS, Volume, transform_points, translati
 # Voxel size, samples, first step and last step, all but the samples in mm.
 LEVELS = ((6.0, 3000, 4.0, 0.2), (3.0, 6000, 1.0, 0.05), (1.0, 15000, 0.4, 0.02))
 HEAD_RADIUS_MM = 55  # turns an angle into the movement that it causes
-MIN_SHARPNESS = 1.25
-SURE_SHARPNESS = 1.5
+MIN_SHARPNESS, SURE_SHARPNESS = 1.25, 1.5
+# A fit that ends where the headers put the scan is evidence in itself, and is credited with this much.
+AGREES_MM, AGREES_CREDIT = 2, 0.2
 MIN_OVERLAP = 0.25
 STILL_MM = 0.5  # less motion than this is within the method's error, and not worth the blur of resampling
 TURNS_DEG = [turn for turn in product((0, -25, 25), repeat=3) if 0 < np.count_nonzero(turn) < 3]
@@ -27,12 +28,12 @@ TURNS_DEG = [turn for turn in product((0, -25, 25), repeat=3) if 0 < np.count_no
 class Alignment:
     matrix: np.ndarray  # moves the moving scan onto the fixed one, in RAS
     shift_mm: float  # of the brain's centre
-    sharpness: float  # see agreement.sharpness
-    overlap: float  # the share of the fixed brain that the moving scan covers
+    sharpness: float  # see agreement.sharpness; 0 where the scans hardly overlap
+    score: float  # the sharpness with its credit
 
     @property
     def sure(self) -> bool:
-        return self.sharpness >= SURE_SHARPNESS
+        return self.score >= SURE_SHARPNESS
 
     @property
     def rotation_deg(self) -> float:
@@ -40,7 +41,7 @@ class Alignment:
 
     def to_json(self) -> dict[str, Any]:
         figures = {"shift_mm": self.shift_mm, "rotation_deg": self.rotation_deg, "sharpness": self.sharpness}
-        return {"matrix_ras": self.matrix.tolist(), **figures}
+        return {"matrix_ras": self.matrix.tolist(), **figures, "sure": self.sure}
 
 
 class Target:
@@ -57,7 +58,7 @@ class Target:
         inner = coarse.with_values(ndimage.binary_erosion(coarse.values, iterations=3)).points()
         self._probes = inner + np.random.default_rng(0).uniform(-1.5, 1.5, inner.shape)
 
-    def align(self, moving: Volume, name: str, min_sharpness: float = MIN_SHARPNESS) -> Alignment:
+    def align(self, moving: Volume, name: str, min_score: float = MIN_SHARPNESS) -> Alignment:
         """Start from the headers and from the heads' centres; only if in doubt, from turned heads too."""
         levels, moving_detail = [shrunk(moving, level[0]) for level in LEVELS], detail(moving)
         centred = translation(self._head_centre - _head_centre(moving))
@@ -69,8 +70,8 @@ class Target:
             found.append(self._judge(moving_detail, matrix))
             if found[-1].sure:
                 break
-        best = max(found, key=lambda alignment: alignment.sharpness)
-        if best.sharpness >= min_sharpness:
+        best = max(found, key=lambda alignment: alignment.score)
+        if best.score >= min_score:
             return best
         raise InputError(
             f"Registration failed: {name}. Check that both show the same patient's whole brain, "
@@ -114,10 +115,11 @@ class Target:
             matrix = np.eye(4)
         moving = moving.moved(matrix)
         covered = moving.grid.holds(self._probes)
-        overlap = float(covered.mean())
-        score = sharpness(self._detail, moving, self._probes[covered]) if overlap >= MIN_OVERLAP else 0.0
+        sharp = (
+            sharpness(self._detail, moving, self._probes[covered]) if covered.mean() >= MIN_OVERLAP else 0.0
+        )
         shift = np.linalg.norm(transform_points(matrix, self._centre) - self._centre)
-        return Alignment(matrix, float(shift), score, overlap)
+        return Alignment(matrix, float(shift), sharp, sharp + AGREES_CREDIT * bool(motion.mean() < AGREES_MM))
 
 
 def _head_centre(scan: Volume) -> np.ndarray:

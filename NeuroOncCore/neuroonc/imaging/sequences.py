@@ -22,7 +22,7 @@ def _word(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})\b")
 
 
-_AGENT = r"gado?\w*|gd|ce|c|cm|km|kontrast\w*|contrast\w*|con|enh\w*"
+AGENT = r"gado?\w*|gd|ce|c|cm|km|kontrast\w*|contrast\w*|con|enh\w*"
 _SURGERY = r"op|oper\w*|surg\w*|resect\w*|rt|treat\w*"
 _DERIVED = _word(
     r"seg\w*|\w*mask\w*|labels?|labelmap|truth|gt|roi|pred\w*|sub|subtract\w*|minus|diff\w*|dwi|adc|dti|swi|swan"
@@ -33,8 +33,8 @@ _T1 = _word(
 )
 _T2 = _word(r"(?:3d|s|e)?t2(?:w|wi|tse|fse)?")
 _FLAIR = _word(r"(?:3d|t2w?)?flair(?:3d)?|t2f|fla|dark ?fluid|da fl|tirm")
-_PLAIN = _word(rf"(?:pre|non?|without|wo|w o|ohne|sans|sin|un) ?(?:{_AGENT})|t1n|t1pre|nati(?:v|ve|f)|plain")
-_CONTRAST = _word(rf"(?:post)?(?:{_AGENT})|ce?t1w?|t1w?(?:c|ce|gd|gad|km|post)")
+_PLAIN = _word(rf"(?:pre|non?|without|wo|w o|ohne|sans|sin|un) ?(?:{AGENT})|t1n|t1pre|nati(?:v|ve|f)|plain")
+_CONTRAST = _word(rf"(?:post)?(?:{AGENT})|ce?t1w?|t1w?(?:c|ce|gd|gad|km|post)")
 _AFTER = _word(rf"post(?! (?:{_SURGERY})\b)")
 
 
@@ -49,7 +49,8 @@ def recognise(names: Iterable[str]) -> dict[Sequence, list[str]]:
     texts = {name: words(name) for name in names}
     texts = {name: text for name, text in texts.items() if _sequence(text)} or texts
     # What every name has, such as "post" or a patient's initial, speaks of the visit and not of contrast.
-    shared = set.intersection(*map(set, texts.values())) if len(texts) > 1 else set()
+    leading = {"post"} & {word for text in texts.values() for word in text[:1]}
+    shared = set.intersection(*map(set, texts.values())) if len(texts) > 1 else leading
     shared = {word for word in shared if not _sequence([word])}
     found: dict[Sequence, list[str]] = {}
     for name, text in texts.items():

@@ -8,6 +8,7 @@ import numpy as np
 import SimpleITK as sitk
 
 RAS_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])  # its own inverse
+MAX_SHEAR = 0.005  # a cosine: about 0.3°, well above rounding in a header
 
 Box = tuple[slice, ...]
 
@@ -49,6 +50,11 @@ class Grid:
     @property
     def voxel_ml(self) -> float:
         return float(abs(np.linalg.det(self.affine[:3, :3]))) / 1000
+
+    @property
+    def sheared(self) -> bool:
+        axes = self.affine[:3, :3] / self.spacing[::-1]
+        return bool(np.abs(np.triu(axes.T @ axes, 1)).max() > MAX_SHEAR)
 
     def voxels(self, mm: float) -> np.ndarray:
         """How many voxels along each axis reach this far."""

@@ -3,11 +3,10 @@
 import hashlib
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import cached_property
 
 import numpy as np
 
-from neuroonc.imaging.volume import Volume
+from neuroonc.imaging.volume import Grid, Volume
 from neuroonc.labels import Label, Region
 
 
@@ -86,9 +85,8 @@ class Outline:
             labels[voxels], aside[voxels] = kind.was, 0
         return replace(self, labels=self.labels.with_values(labels), aside=aside)
 
-    @cached_property
-    def digest(self) -> str:
-        """Equal for equal labels in the same place, whatever box holds them."""
+    def digest(self, grid: Grid) -> str:
+        """Equal for equal labels in the same voxels of the visit's grid, whatever box holds them."""
         marked = self.labels.with_values(self.labels.values + 8 * self.non_enhancing.view(np.uint8)).cropped()
-        place = np.rint(marked.grid.corners() * 4 + 0.123).astype(int) * marked.values.any()
+        place = np.rint(grid.indices(marked.grid.corners())).astype("<i4") * marked.values.any()
         return hashlib.sha256(place.tobytes() + marked.values.tobytes()).hexdigest()[:16]

@@ -70,9 +70,13 @@ class Visit:
     def record(self) -> VisitRecord:
         return self.evidence.record
 
+    @cached_property
+    def digest(self) -> str:
+        return self.outline.digest(self.record.grid)
+
     @property
     def edited(self) -> bool:
-        return self.outline.digest != self.record.labels_digest
+        return self.digest != self.record.labels_digest
 
     @cached_property
     def amounts(self) -> dict[Region, Amount]:
@@ -80,9 +84,8 @@ class Visit:
 
     def delivered(self, outline: Outline) -> "Visit":
         """With labels that the software, not the reader, has changed."""
-        return Visit(
-            outline, Evidence(replace(self.record, labels_digest=outline.digest), self.evidence.maps)
-        )
+        record = replace(self.record, labels_digest=outline.digest(self.record.grid))
+        return Visit(outline, Evidence(record, self.evidence.maps))
 
     def _amount(self, region: Region) -> Amount:
         votes, mask = self.evidence.votes, self.outline.region(region)

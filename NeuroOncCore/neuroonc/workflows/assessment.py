@@ -2,7 +2,6 @@
 
 from neuroonc.clinical.resection import Basis, Facts, Verdict, is_gross_total, judge
 from neuroonc.clinical.timing import timing_doubt
-from neuroonc.imaging.registration import SURE_SHARPNESS
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.measurement.case import VISIT_NAMES, Case
 from neuroonc.measurement.lesions import Flag, Lesion, find_lesions
@@ -35,7 +34,7 @@ def _doubts(case: Case, facts: Facts) -> list[str]:
         doubts.append(late)
     if case.pre and not case.registration:
         doubts.append("The visits were not aligned, so the remnant was not judged against the tumour bed.")
-    elif case.registration and case.registration["sharpness"] < SURE_SHARPNESS:
+    elif case.registration and not case.registration["sure"]:
         doubts.append(
             "The two visits match only weakly: check their alignment, and that they are one patient's."
         )

@@ -24,7 +24,7 @@ from neuroonc.segmentation.runtime import Models
 from neuroonc.workflows.progress import Progress, silent, within
 from neuroonc.workflows.segment import on_study_grid, open_study, outline_study
 
-SAME_SEQUENCE_SHARPNESS = 1.4  # one sequence agrees with itself better than two do, so more is asked of it
+SAME_SEQUENCE_SHARPNESS = 1.45  # one sequence agrees with itself better than two do, so more is asked of it
 MIN_BED_SEEN = 0.95
 
 

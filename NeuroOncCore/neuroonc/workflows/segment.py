@@ -93,7 +93,7 @@ def outline_study(study: OpenStudy, models: Models, progress: Progress) -> Visit
         scheme=study.scheme,
         unmeasured=unmeasured,
         doubts=study.doubts + quality.cut_off(outline.region(Region.WHOLE), prepared),
-        labels_digest=outline.digest,
+        labels_digest=outline.digest(prepared.grid),
     )
     return Visit(outline, Evidence(record, maps))
 

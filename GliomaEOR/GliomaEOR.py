@@ -1,0 +1,82 @@
+"""The module's entry. Slicer imports it at every start, so the library is imported only on use."""
+
+from typing import Any
+
+import slicer
+from slicer.ScriptedLoadableModule import (
+    ScriptedLoadableModule,
+    ScriptedLoadableModuleTest,
+    ScriptedLoadableModuleWidget,
+)
+
+from GliomaEORLib.layout import register_layout
+
+
+class GliomaEOR(ScriptedLoadableModule):
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
+        parent.title = "Glioma EOR"
+        parent.categories = ["NeuroOnc"]
+        parent.dependencies = ["NeuroOncCore", "Segmentations", "SegmentEditor"]
+        parent.contributors = ["The NeuroOnc developers"]
+        parent.helpText = (
+            "Segments a glioma before and after surgery and gives the extent of resection, which follows "
+            "your corrections. Research software, not a medical device."
+        )
+        parent.acknowledgementText = (
+            "After Zanier et al., Acta Neurochir 2023. The models are for non-commercial research only."
+        )
+        slicer.app.connect("startupCompleted()", register_layout)  # before any scene that uses it is opened
+
+
+class GliomaEORWidget(ScriptedLoadableModuleWidget):
+    def setup(self) -> None:
+        from GliomaEORLib.logic import GliomaEORLogic
+        from GliomaEORLib.widget import Panel
+
+        super().setup()
+        root = slicer.util.loadUI(self.resourcePath("UI/GliomaEOR.ui"))
+        self.layout.addWidget(root)
+        self.ui, self.logic = slicer.util.childWidgetVariables(root), GliomaEORLogic()
+        self.panel = Panel(self.ui, self.logic)
+
+    def enter(self) -> None:
+        self.panel.enter()
+
+    def exit(self) -> None:
+        self.panel.exit()
+
+    def cleanup(self) -> None:
+        self.panel.cleanup()
+
+
+class GliomaEORTest(ScriptedLoadableModuleTest):
+    def runTest(self) -> None:
+        self.test_synthetic_patient()
+
+    def test_synthetic_patient(self) -> None:
+        """The real worker and models, against the volumes that the generator drew."""
+        from GliomaEORLib.logic import GliomaEORLogic
+        from neuroonc.imaging.volume import Volume
+        from neuroonc.labels import Label
+        from neuroonc.measurement.case import POST
+        from neuroonc.synthetic.patient import synthetic_patient
+
+        slicer.mrmlScene.Clear(0)
+        logic = GliomaEORLogic()
+        logic.load_example()
+        logic.wait()
+        logic.run()
+        logic.wait()
+        truths = [Volume.from_sitk(visit.truth) for visit in synthetic_patient()]
+        before_ml, after_ml = (t.with_values(t.values == Label.ENHANCING).ml for t in truths)
+        found = logic.assessment()
+        extent, lesion = found.verdict.headline, found.remnants[-1]
+        self.assertAlmostEqual(extent.percent, 100 * (1 - after_ml / before_ml), delta=5)
+
+        logic.reject(POST, lesion)
+        left_ml = logic.assessment().verdict.headline.after.counted_ml
+        self.assertAlmostEqual(left_ml, extent.after.counted_ml - lesion.mask.ml)
+        logic.restore(POST, lesion)
+        self.assertFalse(logic.edited)
+        self.delayDisplay("GliomaEOR passed its self-test.")

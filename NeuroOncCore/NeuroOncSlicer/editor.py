@@ -1,0 +1,58 @@
+"""Slicer's Segment Editor, embedded in a module's panel."""
+
+from typing import Any
+
+import slicer
+
+from NeuroOncSlicer.state import Node
+
+EFFECTS = ["Paint", "Erase", "Draw", "Scissors", "Level tracing", "Islands", "Threshold"]
+UNDO_STATES = 20
+
+
+class EmbeddedEditor:
+    def __init__(self, widget: Any, tag: str) -> None:
+        self._widget, self._tag = widget, tag
+        widget.autoShowSourceVolumeNode = False
+        widget.maximumNumberOfUndoStates = UNDO_STATES
+        widget.setEffectNameOrder(EFFECTS)
+        widget.unorderedEffectsVisible = False
+        # The figures come from these segments on this grid, so nothing here may change either.
+        widget.segmentationNodeSelectorVisible = widget.sourceVolumeNodeSelectorVisible = False
+        widget.addRemoveSegmentButtonsVisible = widget.specifyGeometryButtonVisible = False
+        widget.switchToSegmentationsButtonVisible = widget.show3DButtonVisible = False
+        widget.setMRMLScene(slicer.mrmlScene)
+
+    def enter(self) -> None:
+        self._widget.installKeyboardShortcuts()
+
+    def exit(self) -> None:
+        self._widget.setActiveEffect(None)
+        self._widget.uninstallKeyboardShortcuts()
+        self._widget.removeViewObservations()
+
+    def edit(self, segmentation: Node, source: Node | None) -> None:
+        self._widget.setMRMLSegmentEditorNode(self._settings())  # first, or the two below are dropped
+        self._widget.setSegmentationNode(segmentation)
+        self._widget.setSourceVolumeNode(source)
+
+    def release(self) -> None:
+        if self._widget.mrmlSegmentEditorNode():
+            self._widget.setSegmentationNode(None)
+        self._widget.removeViewObservations()
+        self._widget.undoEnabled = True  # this empties the history, which holds the patient's segments
+
+    def checkpoint(self) -> None:
+        """Makes the next change to the segmentation a step that Undo takes back."""
+        self._widget.saveStateForUndo()
+
+    def undo(self) -> None:
+        self._widget.undo()
+
+    def _settings(self) -> Node:
+        node = slicer.mrmlScene.GetSingletonNode(self._tag, "vtkMRMLSegmentEditorNode")
+        if not node:
+            node = slicer.vtkMRMLSegmentEditorNode()
+            node.SetSingletonTag(self._tag)
+            node = slicer.mrmlScene.AddNode(node)
+        return node

@@ -1,0 +1,47 @@
+"""Filling Qt widgets from code without firing the signals that mean a user's choice."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import qt
+
+ROW_HEIGHT = 22
+
+
+@contextmanager
+def quietly(widget: Any) -> Iterator[Any]:
+    blocked = widget.blockSignals(True)
+    try:
+        yield widget
+    finally:
+        widget.blockSignals(blocked)
+
+
+def show_lines(label: Any, lines: Sequence[str]) -> None:
+    label.text, label.visible = "\n".join(lines), bool(lines)
+
+
+def prepare_table(table: Any, header: Sequence[str], stretched: int | None = None) -> None:
+    """Read-only. The column `stretched` takes the spare width; by default all share it."""
+    table.setColumnCount(len(header))
+    table.setHorizontalHeaderLabels(list(header))
+    table.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
+    table.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
+    table.setSelectionMode(qt.QAbstractItemView.SingleSelection)
+    table.verticalHeader().visible = False
+    table.verticalHeader().defaultSectionSize = ROW_HEIGHT
+    for column in range(len(header)):
+        mode = qt.QHeaderView.Stretch if stretched in (None, column) else qt.QHeaderView.ResizeToContents
+        table.horizontalHeader().setSectionResizeMode(column, mode)
+
+
+def fill_table(table: Any, rows: Sequence[Sequence[str]], visible_rows: int) -> None:
+    table.setRowCount(len(rows))
+    for row, cells in enumerate(rows):
+        for column, text in enumerate(cells):
+            item = qt.QTableWidgetItem(text)
+            item.setToolTip(text)
+            table.setItem(row, column, item)
+    rows_height = visible_rows * table.verticalHeader().defaultSectionSize
+    table.setFixedHeight(table.horizontalHeader().sizeHint.height() + rows_height + 4)

@@ -1,0 +1,73 @@
+"""Sorting loose scans into the visits before and after surgery, by their names and folders."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from neuroonc.imaging.sequences import AGENT, Sequence, recognise, words
+
+_SURGERY = r" ?(?:op|oper\w*|surg\w*|resect\w*)"
+_BEFORE = rf"\b(?:pre{_SURGERY}|before|baseline)\b"
+_AFTER = rf"\b(?:post{_SURGERY}|after|early|follow ?up)\b"
+# Later in a name, or beside "contrast", a bare pre or post is about the injection.
+_LEADING = r"^{}\b(?! (?:" + AGENT + r")\b)"
+_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_]?([01]\d)[-_]?([0-3]\d)(?!\d)")
+
+
+@dataclass(frozen=True)
+class LooseScan:
+    name: str
+    folder: PurePath | None = None
+
+
+def sort_scans(scans: Mapping[str, LooseScan], known: Mapping[str, bool]) -> dict[tuple[bool, Sequence], str]:
+    """(after surgery?, sequence) to the key of a scan. Whatever is ambiguous is left out.
+
+    `known` tells for some keys whether they are from after surgery; their neighbours follow them.
+    """
+    groups: dict[tuple[bool | None, PurePath | None], list[str]] = {}
+    for key, scan in scans.items():
+        if key in known or recognise([scan.name]):
+            groups.setdefault((_is_after(scan.name), scan.folder), []).append(key)
+    sides = {
+        group: _side(group, {known[key] for key in keys if key in known}) for group, keys in groups.items()
+    }
+    if len(sides) == 2:
+        sides = dict(zip(sides, _pair(list(sides.values()), [folder for _, folder in sides]), strict=True))
+    found: dict[tuple[bool, Sequence], list[str]] = {}
+    for group, keys in groups.items():
+        side = sides[group]
+        if side is not None and list(sides.values()).count(side) == 1:
+            for sequence, names in recognise(scans[key].name for key in keys).items():
+                found[side, sequence] = [key for key in keys if scans[key].name in names and key not in known]
+    return {slot: keys[0] for slot, keys in found.items() if len(keys) == 1}
+
+
+def _is_after(name: str) -> bool | None:
+    text = " ".join(words(name))
+    for patterns in ((_BEFORE, _AFTER), (_LEADING.format("pre"), _LEADING.format("post"))):
+        before, after = (bool(re.search(pattern, text)) for pattern in patterns)
+        if before != after:
+            return after
+    return None
+
+
+def _side(group: tuple[bool | None, PurePath | None], stated: set[bool]) -> bool | None:
+    by_name, folder = group
+    if stated:
+        return stated.pop() if len(stated) == 1 and (folder or by_name is not None) else None
+    return _is_after(folder.name) if by_name is None and folder else by_name
+
+
+def _pair(sides: list[bool | None], folders: list[PurePath | None]) -> list[bool | None]:
+    """Of two folders side by side, one is the other's opposite, and the later date is after surgery."""
+    first, second = folders
+    if not first or not second or first == second or first.parent != second.parent:
+        return sides
+    if sides.count(None) == 1:
+        return [not sides[1], sides[1]] if sides[0] is None else [sides[0], not sides[0]]
+    dates = [_DATE.findall(folder.name) for folder in (first, second)]
+    if sides == [None, None] and all(dates) and dates[0] != dates[1]:
+        return [dates[0] > dates[1], dates[1] > dates[0]]
+    return sides

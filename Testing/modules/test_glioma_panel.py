@@ -1,0 +1,234 @@
+"""GliomaEOR's settings and faults. Masks stand in for the network, so that a run takes a second or two."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import slicer
+
+import host
+from neuroonc.imaging.files import write_volume
+from neuroonc.imaging.volume import Volume
+from neuroonc.synthetic.patient import synthetic_patient
+from NeuroOncSlicer import job
+from support.geometry import motion
+from support.panel import GliomaPanel, upper_half
+from support.real import write_study
+
+
+@pytest.fixture(scope="module")
+def patient(synthetic, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("Prüfung 脑")
+    for key, visit in zip(("pre", "post"), synthetic_patient(), strict=True):
+        write_study(
+            {name: synthetic[key][name] for name in ("t1c", "t1")[: 1 + (key == "post")]}, folder / key
+        )
+        write_volume(Volume.from_sitk(visit.truth), folder / f"{key}.nrrd")
+    return folder
+
+
+@pytest.fixture
+def ready(panel, patient):
+    panel.load(patient / "pre", patient / "post")
+    panel.unfold(panel.ui.advanced_section)
+    panel.choose(panel.ui.pre_labels, slicer.util.loadLabelVolume(str(patient / "pre.nrrd")))
+    panel.choose(panel.ui.post_labels, slicer.util.loadSegmentation(str(patient / "post.nrrd")))
+    return panel
+
+
+@pytest.fixture
+def done(ready):
+    ready.run()
+    assert ready.ui.message.text == ""
+    return ready
+
+
+@pytest.fixture
+def edited(done):
+    done.brush("Erase", "enhancing", upper_half(done.segment("post", "enhancing")))
+    done.unfold(done.ui.inputs_section)
+    return done
+
+
+def leftovers():
+    return list(Path(slicer.app.temporaryPath).glob("NeuroOnc-*"))
+
+
+def rerun_fails(panel):
+    """Returns the message, after checking that the edited result is as it was."""
+    headline, remnant, nodes = (
+        panel.ui.headline.text,
+        panel.segment("post", "enhancing"),
+        slicer.mrmlScene.GetNumberOfNodes(),
+    )
+    host.answer(True)
+    panel.run()
+    assert panel.ui.headline.text == headline and np.array_equal(panel.segment("post", "enhancing"), remnant)
+    assert panel.ui.run.enabled and not leftovers() and slicer.mrmlScene.GetNumberOfNodes() == nodes
+    return panel.ui.message.text
+
+
+def test_bad_scans_give_one_message_and_the_edits_survive(edited, synthetic):
+    ui, scan = edited.ui, synthetic["post"]["t1c"]
+    noise = np.random.default_rng(0).integers(0, 900, scan.values.shape, np.int16)
+    for values, cause in (
+        (0 * noise, "is blank"),
+        (noise, "Registration failed"),
+        (scan.values, "the same scan"),
+    ):
+        edited.choose(ui.post_flair, slicer.util.addVolumeFromArray(values, scan.affine))
+        assert "inputs have changed" in ui.hint.text
+        message = rerun_fails(edited)
+        assert message.startswith("After surgery") and cause in message
+    edited.screenshot("failed-run.png")
+    edited.choose(ui.post_flair, ui.post_t1c.currentNode())
+    assert not ui.run.enabled and "chosen twice" in ui.hint.text
+    edited.choose(ui.post_flair, None)
+    edited.choose(ui.post_t1c, None)
+    assert not ui.run.enabled and "T1c or a FLAIR from after surgery" in ui.hint.text
+
+
+def test_a_crashed_worker_gives_one_message_and_the_edits_survive(edited, tmp_path, monkeypatch):
+    monkeypatch.setattr(job, "SCRIPT", script := tmp_path / "worker.py")
+    for code in ("import os; os.write(1, b'\\xfc\\n[1]\\n'); os.abort()", "pass"):
+        script.write_text(code)
+        assert "stopped without a result" in rerun_fails(edited)
+    monkeypatch.setattr(shutil, "which", lambda name: str(tmp_path / "absent"))
+    assert "could not be started" in rerun_fails(edited)
+
+
+def test_cancel_and_closing_the_scene_stop_the_worker(done):
+    ui, headline = done.ui, done.ui.headline.text
+    for stop in (lambda: done.click(ui.cancel), lambda: slicer.mrmlScene.Clear(0)):
+        assert ui.headline.text == headline
+        host.click(ui.run)
+        worker = done.logic._job._process.processId()
+        stop()
+        done.settle()
+        assert not ui.cancel.visible and not leftovers() and ui.message.text == ""
+        with pytest.raises(ProcessLookupError):
+            os.kill(worker, 0)
+
+
+def test_running_again_asks_and_keeps_the_corrections(edited):
+    ui, corrected = edited.ui, edited.residual_ml
+    old = edited.logic.visits["post"].node("segmentation")
+    host.answer(False)
+    edited.click(ui.run)
+    assert not edited.logic.running and edited.residual_ml == corrected
+    host.answer(True)
+    edited.run()
+    assert edited.residual_ml > corrected and "earlier corrections" in old.GetName()
+    edited.choose(ui.post_labels, old)
+    edited.run()
+    assert edited.residual_ml == corrected and ui.hint.text == ""
+    nodes = slicer.mrmlScene.GetNumberOfNodes()
+    edited.run()
+    assert slicer.mrmlScene.GetNumberOfNodes() == nodes
+
+
+def test_the_readers_statements(done):
+    ui = done.ui
+    done.choose(ui.basis, "FLAIR abnormality")
+    assert "FLAIR" in ui.headline.text and done.residual_ml == float(done.rows(ui.extents)[2][2])
+    done.choose(ui.basis, "Automatic")
+    done.unfold(ui.inputs_section)
+    host.type_text(ui.gtr_limit, "3")
+    done.settle()
+    assert "Gross total resection: yes (limit 3 ml" in ui.verdict.text
+
+    done.act_on(0)
+    done.act_on(0)
+    assert done.residual_ml == 0 and "1 or 2A" in ui.verdict.text
+    done.click(ui.none_left)
+    assert "class: 1 (" in ui.verdict.text
+    flair = done.rows(ui.extents)[2]
+    done.brush("Paint", "non_enhancing", done.segment("post", "oedema"))
+    assert "class: 2A" in ui.verdict.text and done.rows(ui.extents)[2] == flair
+
+    done.click(ui.confirm)
+    host.type_text(ui.surgery_date, "1.3.2026")
+    done.settle()
+    assert "year first" in ui.hint.text and not ui.run.enabled
+    host.type_text(ui.surgery_date, "2026-03-01")
+    host.type_text(ui.scan_date, "2026-03-06")
+    done.settle()
+    assert (
+        "more than 72 hours" in ui.caveats.text
+        and ui.review_status.text == "Not reviewed, edited, provisional"
+    )
+    done.click(ui.biopsy)
+    assert "class: 4" in ui.verdict.text
+    done.screenshot("all-sections.png")
+
+
+def test_correcting_the_moved_visit_and_restoring_after_a_switch(done):
+    ui, first = done.ui, done.ui.headline.text
+    done.act_on(0)
+    done.click(ui.edit_pre)
+    tumour = done.segment("pre", "enhancing")
+    done.brush("Erase", "enhancing", upper_half(tumour))
+    assert float(done.rows(ui.extents)[0][1]) == pytest.approx(
+        (tumour & ~upper_half(tumour)).sum() / 1000, abs=0.005
+    )
+    done.click(ui.undo)
+    done.click(ui.edit_post)
+    done.act_on([row[2] for row in done.rows(ui.lesions)].index("Restore"))
+    assert ui.headline.text == first and not done.logic.edited
+
+
+def test_edits_made_elsewhere_count_and_the_inputs_can_go(done):
+    ui = done.ui
+    done.click(ui.confirm)
+    slicer.util.selectModule("Data")
+    done.logic.visits["post"].node("segmentation").GetSegmentation().RemoveSegment("enhancing")
+    slicer.mrmlScene.RemoveNode(ui.post_t1c.currentNode())
+    slicer.util.selectModule("GliomaEOR")
+    done.settle()
+    assert done.residual_ml == 0 and not ui.confirm.checked and ui.post_t1c.currentNode() is None
+    slicer.mrmlScene.RemoveNode(done.logic.visits["pre"].node("segmentation"))
+    done.settle()
+    assert ui.headline.text == "" and "removed from the scene" in ui.message.text
+
+
+def test_a_volume_under_a_transform_is_taken_where_it_is_shown(ready):
+    transform = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
+    slicer.util.updateTransformMatrixFromArray(transform, motion(np.random.default_rng(0), 60, 20))
+    for selector in (ready.ui.post_t1c, ready.ui.post_labels):
+        selector.currentNode().SetAndObserveTransformNodeID(transform.GetID())
+    ready.run()
+    truth = Volume.from_sitk(synthetic_patient()[1].truth)
+    assert np.array_equal(ready.segment("post", "enhancing"), truth.values == 3)
+
+
+def test_export_asks_before_replacing(done, tmp_path):
+    host.answer(str(tmp_path))
+    done.click(done.ui.export_button)
+    first = (tmp_path / "result.json").read_bytes()
+    done.act_on(0)
+    for replace in (False, True):
+        host.answer(str(tmp_path))
+        host.answer(replace)
+        done.click(done.ui.export_button)
+        assert ((tmp_path / "result.json").read_bytes() != first) == replace
+
+
+def test_nothing_is_installed_without_consent(ready, monkeypatch):
+    def declined(*arguments, **options):
+        raise RuntimeError
+
+    monkeypatch.setattr(slicer.packaging, "pip_check", lambda requirement: False)
+    monkeypatch.setattr(slicer.packaging, "pip_ensure", declined)
+    ready.run()
+    assert "declined" in ready.ui.message.text and ready.ui.run.enabled and not leftovers()
+
+
+def test_the_panel_works_without_a_main_window(ready):
+    host.discard_widget("GliomaEOR")
+    with host.no_main_window():
+        slicer.util.selectModule("GliomaEOR")
+        panel = GliomaPanel()
+        panel.run()
+        assert panel.residual_ml > 0

@@ -1,0 +1,83 @@
+"""GliomaEOR as a reader sees and handles it."""
+
+import time
+from pathlib import Path
+
+import host  # isort: skip
+import numpy as np
+import slicer
+
+OUTPUT = Path(__file__).resolve().parents[1] / "output"
+
+
+class GliomaPanel:
+    def __init__(self):
+        widget = slicer.util.getModuleWidget("GliomaEOR")
+        self.ui, self.logic = widget.ui, widget.logic
+
+    def settle(self):
+        """Let the panel's own timer fire; nothing here calls refresh."""
+        for _ in range(2):
+            end = time.monotonic() + 0.06
+            host.wait_until(lambda end=end: time.monotonic() > end)
+
+    def click(self, widget):
+        host.click(widget)
+        self.settle()
+
+    def choose(self, combo, item):
+        host.choose(combo, item)
+        self.settle()
+
+    def unfold(self, *sections):
+        for section in sections:
+            if section.collapsed:
+                self.click(section)
+
+    def load(self, *folders):
+        for folder in folders:
+            for path in sorted(folder.glob("*.nii*")):
+                if not path.name.startswith("labels"):
+                    slicer.util.loadVolume(str(path))
+        self.settle()
+
+    def finish(self):
+        host.wait_until(lambda: not self.logic.running, 300)
+        self.settle()
+
+    def run(self):
+        self.click(self.ui.run)
+        self.finish()
+
+    def rows(self, table):
+        return [[table.item(r, c).text() for c in range(table.columnCount)] for r in range(table.rowCount)]
+
+    def act_on(self, row):
+        host.click_cell(self.ui.lesions, row, 2)
+        self.settle()
+
+    @property
+    def residual_ml(self):
+        return float(self.ui.headline.text.split()[0])
+
+    def segment(self, key, segment_id):
+        """Through Slicer's own reader, not the product's."""
+        node = self.logic.visits[key].node("segmentation")
+        return slicer.util.arrayFromSegmentBinaryLabelmap(node, segment_id, self.logic.scan_node(key)) > 0
+
+    def brush(self, effect, segment_id, mask):
+        self.ui.editor.setCurrentSegmentID(segment_id)
+        self.ui.editor.setActiveEffectByName(effect)
+        host.stroke(self.ui.editor, mask)
+        self.settle()
+
+    def view(self, name):
+        return slicer.app.layoutManager().sliceWidget(f"NeuroOnc{name}")
+
+    def screenshot(self, name):
+        OUTPUT.mkdir(exist_ok=True)
+        host.screenshot(OUTPUT / name)
+
+
+def upper_half(mask):
+    return mask & (np.arange(len(mask)) > np.median(mask.nonzero()[0]))[:, None, None]
