@@ -188,6 +188,9 @@ class GliomaEORLogic(ScriptedLoadableModuleLogic):
         unchanged = signature == self.inputs.signature
         for key, nodes in self.visits.items():
             nodes.clear(keep_segmentation=self._edited(key) or nodes.node("segmentation") in masks)
+        for mask in masks:
+            if mask and mask.IsA("vtkMRMLSegmentationNode"):
+                mask.SetDisplayVisibility(False)  # it would be drawn over its own copy, in both visits' views
         for key, visit in case.visits.items():
             self.visits[key].store(visit, scans.pop(key), case.pre_to_post if key == PRE else None)
         stored = {"format_version": FORMAT_VERSION, "model_version": case.model_version}

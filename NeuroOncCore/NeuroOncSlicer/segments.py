@@ -30,8 +30,8 @@ EDIT_EVENTS = (  # undo sends only the second, and painting may send only the fi
 def add_segmentation(name: str, reference: Node, segment_ids: list[str], *, hidden: bool = False) -> Node:
     node = add_node("vtkMRMLSegmentationNode", name, hidden=hidden)
     node.CreateDefaultDisplayNodes()
+    node.SetAndObserveTransformNodeID(reference.GetTransformNodeID())  # first, or the grid is moved twice
     node.SetReferenceImageGeometryParameterFromVolumeNode(reference)
-    node.SetAndObserveTransformNodeID(reference.GetTransformNodeID())
     display = node.GetDisplayNode()
     display.SetVisibility3D(False)
     display.SetOpacity2DFill(0.2)

@@ -148,6 +148,10 @@ class qMRMLSegmentEditorWidget(qMRMLWidget):
     def setMRMLScene(self, scene):
         self.logic.SetMRMLScene(scene)
         super().setMRMLScene(scene)
+        if not scene:  # the widget is going; in Slicer its observers go with it
+            self.logic.RemoveObservers(self.logic.SegmentationHistoryChangedEvent)
+            for role in list(self.observers):
+                self.observe(role, None)
         self.observe("scene", scene, slicer.vtkMRMLScene.EndBatchProcessEvent)
         self.refresh()
 

@@ -5,7 +5,7 @@ import sys
 import vtk
 
 errors = []
-# vtkMRMLSliceNode logs this itself when it reads any scene with an oblique view, and restores the view anyway.
+# Slicer logs this itself when it reads any scene with an oblique view, and restores the view anyway.
 HARMLESS = "invalid orientation preset name: Reformat"
 
 

@@ -49,7 +49,7 @@ def test_the_demo(truths, tmp_path, capsys):
     cavity, remnant = (truths[1].with_values(truths[1].values == label).points() for label in (4, 3))
     assert bright(cavity).sum() > 300 and bright(remnant).mean() < 0.05  # the clot, and not the tumour
     difference = read_volume(tmp_path / "post/evidence/subtraction.nii.gz").at
-    assert np.median(difference(remnant)) > 50 and abs(np.median(difference(cavity[bright(cavity) > 0]))) < 20
+    assert np.median(difference(remnant)) > 50 and np.median(difference(cavity[bright(cavity) > 0])) < 10
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_study_after_surgery_alone_with_a_brain_mask(synthetic, truths, one_me
     study = some(synthetic["post"], tmp_path, "t1c", "flair")
     mask = saved(brain, tmp_path / "brain_mask.nrrd")
     result = run(tmp_path / "out", "eor", study, "--model", one_member, "--post-brain-mask", mask)
-    assert result["residual_ml"] == pytest.approx(ml(truths[1], 3), rel=0.25)
+    assert result["residual_ml"] == pytest.approx(ml(truths[1], 3), abs=1)
     assert result["eor_percent"] is None and "no study from before" in result["reasons"]["eor_percent"]
     assert (
         result["visits"]["post"]["brain_mask"] == "given"

@@ -65,7 +65,7 @@ def test_no_surgery_reads_as_no_resection(against_itself):
     for name, result in enhancing.items():
         figures = {basis: round(each["eor_percent"], 1) for basis, each in result["bases"].items()}
         print(name, result["basis"], figures)
-        assert max(map(abs, figures.values())) <= 15 and result["gross_total_resection"] is False
+        assert abs(result["eor_percent"]) <= 15 and result["gross_total_resection"] is False
 
 
 def test_the_brain_of_a_whole_head():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from neuroonc.errors import InputError
 from neuroonc.imaging.registration import Target
@@ -51,5 +52,6 @@ def test_an_aligned_scan_is_not_moved(head):
 def test_noise_is_refused(head, shaped):
     scan, target = head[0]["t1"], head[1]
     noise = np.random.default_rng(0).uniform(100, 900, scan.values.shape).astype(np.int16)
+    outline = ndimage.binary_fill_holes(ndimage.binary_closing(scan.values > 100, iterations=3))
     with pytest.raises(InputError, match="Registration failed: the noise"):
-        target.align(scan.with_values(noise * (scan.values > 100) if shaped else noise), "the noise")
+        target.align(scan.with_values(noise * outline if shaped else noise), "the noise")

@@ -65,8 +65,9 @@ def rerun_fails(panel):
     )
     host.answer(True)
     panel.run()
-    assert panel.ui.headline.text == headline and np.array_equal(panel.segment("post", "enhancing"), remnant)
+    assert panel.ui.headline.text == headline
     assert panel.ui.run.enabled and not leftovers() and slicer.mrmlScene.GetNumberOfNodes() == nodes
+    assert np.array_equal(panel.segment("post", "enhancing"), remnant)
     return panel.ui.message.text
 
 
@@ -83,7 +84,9 @@ def test_bad_scans_give_one_message_and_the_edits_survive(edited, synthetic):
         message = rerun_fails(edited)
         assert message.startswith("After surgery") and cause in message
     edited.screenshot("failed-run.png")
-    edited.choose(ui.post_flair, ui.post_t1c.currentNode())
+    t1c = ui.post_t1c.currentNode()
+    for selector in (ui.post_flair, ui.post_t1c):
+        edited.choose(selector, t1c)
     assert not ui.run.enabled and "chosen twice" in ui.hint.text
     edited.choose(ui.post_flair, None)
     edited.choose(ui.post_t1c, None)
@@ -228,7 +231,8 @@ def test_nothing_is_installed_without_consent(ready, monkeypatch):
 def test_the_panel_works_without_a_main_window(ready):
     host.discard_widget("GliomaEOR")
     with host.no_main_window():
-        slicer.util.selectModule("GliomaEOR")
-        panel = GliomaPanel()
-        panel.run()
-        assert panel.residual_ml > 0
+        widget = slicer.util.getModuleWidget("GliomaEOR")
+        widget.enter()
+        widget.ui.run.click()
+        GliomaPanel().finish()
+        assert GliomaPanel().residual_ml > 0

@@ -37,7 +37,8 @@ def sharpness(fixed: Volume, moving: Volume, points: np.ndarray) -> float:
     for corner in np.unique(corners):
         inside = corners == corner
         here, *nearby = (_mutual_information(first[inside], second[inside]) for second in seconds)
-        ratios.append(here / max(float(np.mean(nearby)), 1e-6))
+        by_chance = (BINS - 1) ** 2 / (2 * np.count_nonzero(inside))  # what two unrelated samples would share
+        ratios.append(here / max(float(np.mean(nearby)), by_chance) if here > 2 * by_chance else 1.0)
     return float(np.median(ratios))
 
 

@@ -12,7 +12,14 @@ import SimpleITK as sitk
 from neuroonc.errors import InputError
 from neuroonc.imaging.volume import Grid, Volume
 
-SUFFIXES = (".nii.gz", ".nii", ".nrrd", ".nhdr", ".mha", ".mhd")
+SUFFIXES = {
+    ".nii.gz": "Nifti",
+    ".nii": "Nifti",
+    ".nrrd": "Nrrd",
+    ".nhdr": "Nrrd",
+    ".mha": "Meta",
+    ".mhd": "Meta",
+}
 MAX_VOXELS = 300_000_000
 
 
@@ -29,13 +36,15 @@ def read_volume(path: Path) -> Volume:
     try:
         reader = _open(path)
         _check_size(path, reader)
-        if reader.HasMetaDataKey("nifti_type"):
-            _check_nifti(path, reader)
+        nifti = reader.GetImageIO() == "NiftiImageIO"
+        if nifti:
+            _check_length(path, reader)
         volume = Volume.from_sitk(reader.Execute())
     except PermissionError as error:
         raise InputError(f"{path} may not be read.") from error
     except (RuntimeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is truncated or damaged. Copy or convert it again.") from error
+    volume = _placed_by_sform(volume, path, reader) if nifti else volume
     refuse_shear(volume.grid, str(path))
     if volume.values.dtype.kind == "f":
         np.nan_to_num(volume.values, copy=False, posinf=0, neginf=0)
@@ -55,12 +64,15 @@ def refuse_shear(grid: Grid, name: str) -> None:
 def _open(path: Path) -> sitk.ImageFileReader:
     reader = sitk.ImageFileReader()
     reader.SetFileName(str(path))
+    reader.SetImageIO(
+        next(f"{io}ImageIO" for suffix, io in SUFFIXES.items() if path.name.lower().endswith(suffix))
+    )
     try:
         reader.ReadImageInformation()
     except RuntimeError as error:
         if "orthonormal" not in str(error):
             raise
-        # ITK refuses even rounding noise in an sform. This lets it through; _check_nifti refuses real shear.
+        # ITK refuses even rounding noise in an sform. Real shear is refused later.
         os.environ["ITK_NIFTI_SFORM_PERMISSIVE"] = "1"
         reader.ReadImageInformation()
     return reader
@@ -75,13 +87,24 @@ def _check_size(path: Path, reader: sitk.ImageFileReader) -> None:
         raise InputError(f"{path} has {sides} voxels; the limit is {MAX_VOXELS // 10**6} million.")
 
 
-def _check_nifti(path: Path, reader: sitk.ImageFileReader) -> None:
+def _check_length(path: Path, reader: sitk.ImageFileReader) -> None:
     """ITK fills the missing part of a short NIfTI file with zeros, and says nothing."""
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
         length = file.seek(0, os.SEEK_END)
     voxel_bytes = int(reader.GetMetaData("bitpix")) // 8
     if length < float(reader.GetMetaData("vox_offset")) + math.prod(reader.GetSize()) * voxel_bytes:
         raise EOFError
-    if reader.GetMetaData("sform_code") != "0":
-        sform = np.array([reader.GetMetaData(f"srow_{axis}").split() for axis in "xyz"], float)
-        refuse_shear(Grid(reader.GetSize(), sform), str(path))
+
+
+def _placed_by_sform(volume: Volume, path: Path, reader: sitk.ImageFileReader) -> Volume:
+    """ITK hides shear: it falls back on the qform, or mends the sform into quite another orientation."""
+    if reader.GetMetaData("sform_code") == "0":
+        return volume
+    sform = np.array([reader.GetMetaData(f"srow_{axis}").split() for axis in "xyz"], float)
+    refuse_shear(Grid(volume.values.shape, sform), str(path))
+    if reader.GetMetaData("ITK_sform_corrected") != "YES":
+        return volume
+    affine, lengths = volume.affine.copy(), np.linalg.norm(sform[:, :3], axis=0)
+    left, _, right = np.linalg.svd(sform[:, :3] / lengths)
+    affine[:3, :3] = left @ right * volume.grid.spacing[::-1]
+    return Volume(volume.values, affine)

@@ -15,6 +15,8 @@ from neuroonc.imaging.volume import RAS_LPS, Volume, transform_points, translati
 
 # Voxel size, samples, first step and last step, all but the samples in mm.
 LEVELS = ((6.0, 3000, 4.0, 0.2), (3.0, 6000, 1.0, 0.05), (1.0, 15000, 0.4, 0.02))
+CANDIDATES = (3, 1)  # kept after each level but the last
+MAX_RESTARTS = 5
 HEAD_RADIUS_MM = 55  # turns an angle into the movement that it causes
 MIN_SHARPNESS, SURE_SHARPNESS = 1.25, 1.5
 # A fit that ends where the headers put the scan is evidence in itself, and is credited with this much.
@@ -64,10 +66,7 @@ class Target:
         centred = translation(self._head_centre - _head_centre(moving))
         found = []
         for starts in ([np.eye(4), centred], [self._turn(angles) @ centred for angles in TURNS_DEG]):
-            _, matrix = min((self._refine(0, levels[0], start) for start in starts), key=lambda fit: fit[0])
-            for level in range(1, len(LEVELS)):
-                _, matrix = self._refine(level, levels[level], matrix)
-            found.append(self._judge(moving_detail, matrix))
+            found.append(self._judge(moving_detail, self._search(levels, starts)))
             if found[-1].sure:
                 break
         best = max(found, key=lambda alignment: alignment.score)
@@ -77,6 +76,24 @@ class Target:
             f"Registration failed: {name}. Check that both show the same patient's whole brain, "
             "without heavy artefacts."
         )
+
+    def _search(self, levels: list[sitk.Image], starts: list[np.ndarray]) -> np.ndarray:
+        """Coarse to fine, with fewer candidates at each level."""
+        for level, kept in enumerate(CANDIDATES):
+            fits = sorted(
+                (self._refine(level, levels[level], start) for start in starts), key=lambda fit: fit[0]
+            )
+            starts = [matrix for _, matrix in fits[:kept]]
+        matrix = starts[0]
+        for _ in range(MAX_RESTARTS):  # the optimiser's steps can dwindle before it has arrived
+            previous, (_, matrix) = matrix, self._refine(len(LEVELS) - 1, levels[-1], matrix)
+            if self._motion_mm(matrix @ np.linalg.inv(previous)) < STILL_MM:
+                break
+        return matrix
+
+    def _motion_mm(self, matrix: np.ndarray) -> float:
+        """How far it moves the brain, on average."""
+        return float(np.linalg.norm(transform_points(matrix, self._probes) - self._probes, axis=1).mean())
 
     def _turn(self, degrees: tuple[float, ...]) -> np.ndarray:
         turn = np.eye(4)
@@ -110,8 +127,8 @@ class Target:
         return method.GetMetricValue() * inside, _from_itk(transform)
 
     def _judge(self, moving: Volume, matrix: np.ndarray) -> Alignment:
-        motion = np.linalg.norm(transform_points(matrix, self._probes) - self._probes, axis=1)
-        if motion.mean() < STILL_MM:
+        motion = self._motion_mm(matrix)
+        if motion < STILL_MM:
             matrix = np.eye(4)
         moving = moving.moved(matrix)
         covered = moving.grid.holds(self._probes)
@@ -119,7 +136,7 @@ class Target:
             sharpness(self._detail, moving, self._probes[covered]) if covered.mean() >= MIN_OVERLAP else 0.0
         )
         shift = np.linalg.norm(transform_points(matrix, self._centre) - self._centre)
-        return Alignment(matrix, float(shift), sharp, sharp + AGREES_CREDIT * bool(motion.mean() < AGREES_MM))
+        return Alignment(matrix, float(shift), sharp, sharp + AGREES_CREDIT * (motion < AGREES_MM))
 
 
 def _head_centre(scan: Volume) -> np.ndarray:

@@ -56,7 +56,9 @@ def recognise(names: Iterable[str]) -> dict[Sequence, list[str]]:
     for name, text in texts.items():
         sequence = _sequence(text)
         if sequence is Sequence.T1C:
-            sequence = _sequence([word for word in text if word not in shared])
+            sequence = _sequence(
+                [word for i, word in enumerate(text) if word not in shared or word in text[:i]]
+            )
         if sequence:
             found.setdefault(sequence, []).append(name)
     return found

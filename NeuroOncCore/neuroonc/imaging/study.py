@@ -36,7 +36,7 @@ def find_scans(folder: Path, chosen: Mapping[Sequence, Path | None] | None = Non
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. A study is a folder with one visit's scans.")
     chosen = chosen or {}
-    scans = {s: path if path.exists() else folder / path for s, path in chosen.items() if path}
+    scans = {s: folder / path if (folder / path).exists() else path for s, path in chosen.items() if path}
     taken = {path.resolve() for path in scans.values()}
     files = [p for p in sorted(folder.iterdir()) if image_stem(p) and p.is_file() and p.name[0] != "."]
     for sequence, stems in recognise(image_stem(path) or "" for path in files).items():

@@ -3,8 +3,9 @@
 import hashlib
 import os
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
@@ -42,17 +43,26 @@ class Models:
         return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
 
 
+@cache
+def _runtime() -> ModuleType:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # official builds report to their maker unless told first
+    import onnxruntime as ort
+
+    ort.disable_telemetry_events()
+    # One pool of memory for all sessions: fresh pages for each network would take two fifths of its time.
+    memory = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
+    ort.create_and_register_allocator(memory, ort.OrtArenaCfg(0, -1, -1, -1))
+    return ort
+
+
 def logits(model: Path, channels: np.ndarray) -> np.ndarray:
     """[inputs, z, y, x] of any size to [outputs, z, y, x]."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # official builds report to their maker unless told first
-    import onnxruntime
-    from onnxruntime.capi import onnxruntime_pybind11_state as native
-
-    onnxruntime.disable_telemetry_events()
+    onnxruntime = _runtime()
+    native = onnxruntime.capi.onnxruntime_pybind11_state
     padded = np.pad(channels, [(0, 0)] + [(0, -n % SIDE_MULTIPLE) for n in channels.shape[1:]])
     providers = [name for name in GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
     options = onnxruntime.SessionOptions()
-    options.enable_cpu_mem_arena = False  # it would hold a gigabyte for a session that runs once
+    options.add_session_config_entry("session.use_env_allocators", "1")
     try:
         session = onnxruntime.InferenceSession(str(model), options, [*providers, "CPUExecutionProvider"])
         (out,) = session.run(["logits"], {"image": padded[None].astype(np.float32, copy=False)})

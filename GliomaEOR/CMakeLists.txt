@@ -1,0 +1,23 @@
+# Only the files listed here are installed.
+slicerMacroBuildScriptedModule(
+  NAME GliomaEOR
+  SCRIPTS
+    GliomaEOR.py
+    GliomaEORLib/__init__.py
+    GliomaEORLib/inputs.py
+    GliomaEORLib/inputs_section.py
+    GliomaEORLib/layout.py
+    GliomaEORLib/logic.py
+    GliomaEORLib/result_section.py
+    GliomaEORLib/review_section.py
+    GliomaEORLib/views.py
+    GliomaEORLib/widget.py
+  RESOURCES
+    Resources/Icons/GliomaEOR.png
+    Resources/UI/GliomaEOR.ui
+  WITH_GENERIC_TESTS
+  )
+
+if(BUILD_TESTING)
+  slicer_add_python_unittest(SCRIPT GliomaEOR.py)
+endif()
