@@ -1,0 +1,1 @@
+"""The two perpendicular diameters of one lesion, measured on its own grid."""

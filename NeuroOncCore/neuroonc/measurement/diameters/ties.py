@@ -1,0 +1,24 @@
+"""Which chords are as good as the longest."""
+
+import numpy as np
+
+TIE_MM = 0.4
+DISTINCT_DEGREES = 10.0
+EQUAL_MM = 1e-3  # above rounding in a header
+
+
+def contenders(chords: np.ndarray) -> np.ndarray:
+    """Which chords (n, 2, dimensions) have no longer one in about their direction."""
+    spans = chords[:, 1] - chords[:, 0]
+    mm = np.sqrt((spans**2).sum(1))
+    directions = spans / mm[:, None]
+    kept = np.ones(len(chords), bool)
+    for block in range(0, len(chords), 256):
+        rivals = slice(block, block + 256)
+        alike = np.abs(directions[kept] @ directions[rivals].T) > np.cos(np.radians(DISTINCT_DEGREES))
+        kept[kept] = ~(alike & (mm[rivals] > mm[kept, None] + EQUAL_MM)).any(1)
+    return kept
+
+
+def lengths(chords: np.ndarray) -> np.ndarray:
+    return np.sqrt(((chords[..., 1, :] - chords[..., 0, :]) ** 2).sum(-1))
