@@ -1,0 +1,1 @@
+"""Response calls: the criteria are data, and one engine applies them."""
