@@ -3,6 +3,7 @@ import pytest
 import SimpleITK as sitk
 from scipy import ndimage
 
+from neuroonc.synthetic.course import synthetic_course
 from neuroonc.synthetic.patient import synthetic_patient
 
 NECROSIS, OEDEMA, ENHANCING, CAVITY = 1, 2, 3, 4
@@ -12,6 +13,17 @@ voxels = sitk.GetArrayViewFromImage
 @pytest.fixture(scope="module")
 def visits():
     return synthetic_patient()
+
+
+@pytest.fixture(scope="module")
+def course():
+    return list(synthetic_course())
+
+
+def lesions(visit):
+    """Each enhancing lesion's mask, the largest first."""
+    labels, count = ndimage.label(voxels(visit.truth) == ENHANCING, np.ones((3, 3, 3)))
+    return sorted((labels == n for n in range(1, count + 1)), key=np.count_nonzero, reverse=True)
 
 
 def volume_ml(visit, label):
@@ -94,3 +106,39 @@ def test_the_head_lies_differently_after_surgery(visits):
     middle = [n // 2 for n in visits[0].truth.GetSize()]
     shift = np.subtract(*(visit.truth.TransformIndexToPhysicalPoint(middle) for visit in visits))
     assert 7 < np.linalg.norm(shift) < 13
+
+
+def test_each_follow_up_has_two_scans_with_its_own_pose_and_noise(course):
+    for visit in course:
+        assert set(visit.scans) == {"t1c", "flair"}
+        assert {geometry(scan) for scan in visit.scans.values()} == {geometry(visit.truth)}
+    assert len({visit.truth.GetDirection() for visit in course}) == 4
+    assert len({voxels(visit.scans["t1c"])[-1].tobytes() for visit in course}) == 4
+
+
+def test_the_follow_ups_show_the_head_that_was_operated_on(visits, course):
+    left_hemisphere = np.s_[90:120, 60:160, 100:130]
+    operated, later = (
+        voxels(visit.scans["t1c"])[left_hemisphere].ravel() for visit in (visits[1], course[0])
+    )
+    assert np.corrcoef(operated, later)[0, 1] > 0.9
+
+
+def test_a_solid_remnant_on_the_wall_of_a_clear_cavity_stays_stable(course):
+    for visit, (long_mm, short_mm) in zip(course, [(30, 24), (25, 20), (24, 19), (25, 19.5)], strict=True):
+        remnant, cavity = lesions(visit)[0], voxels(visit.truth) == CAVITY
+        widest = remnant[remnant.sum((1, 2)).argmax()]
+        assert widest.sum() == pytest.approx(np.pi / 4 * long_mm * short_mm, rel=0.05)
+        assert np.array_equal(widest, ndimage.binary_fill_holes(widest))
+        assert (ndimage.binary_dilation(remnant) & cavity).any()
+        inside = voxels(visit.scans["flair"])[ndimage.binary_erosion(cavity)]
+        assert inside.max() < healthy_signal(visit, "flair")
+
+
+def test_only_the_last_follow_up_has_a_lesion_in_the_other_hemisphere(course):
+    assert [len(lesions(visit)) for visit in course] == [1, 1, 1, 2]
+    remnant, new = lesions(course[-1])
+    (z, _, x), (new_z, _, new_x) = map(ndimage.center_of_mass, (remnant, new))
+    assert abs(z - new_z) < 2 and x < new.shape[2] / 2 < new_x
+    assert new.sum((1, 2)).max() == pytest.approx(np.pi / 4 * 15 * 14, rel=0.1)
+    assert (voxels(course[-1].truth)[ndimage.binary_dilation(new)] == OEDEMA).any()

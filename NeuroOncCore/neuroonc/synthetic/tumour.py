@@ -43,9 +43,12 @@ def grow_core(rng: np.random.Generator) -> np.ndarray:
     return mass + 1.3 * noise(rng, 10) + 0.45 * noise(rng, 4)
 
 
-def paint_oedema(head: Head, rng: np.random.Generator, core: np.ndarray) -> np.ndarray:
+def oedema_spread(core: np.ndarray) -> np.ndarray:
+    return union(core - OEDEMA_MM, ellipsoid(coarse_points(), *OEDEMA_TRACT), 6)
+
+
+def paint_oedema(head: Head, rng: np.random.Generator, core: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """Oedema spares the cortex, so it reaches into the gyri as fingers. Returns its labels."""
-    spread = union(core - OEDEMA_MM, ellipsoid(coarse_points(), *OEDEMA_TRACT), 6)
     reach = refine(spread + 3 * noise(rng, 12) + noise(rng, 6))
     tissue = np.minimum(head.white_matter, refine(core - 1.5))
     oedema = np.maximum(np.maximum(reach / 2.5, tissue), 1.5 - head.ventricles)
@@ -63,12 +66,17 @@ def paint_tumour(signal: np.ndarray, truth: np.ndarray, rng: np.random.Generator
     truth[necrosis < 0] = NECROSIS
 
 
+def carve_cavity(head: Head, rng: np.random.Generator, bed: np.ndarray) -> np.ndarray:
+    """Fine distance to the tumour's bed and the surgeon's way to it."""
+    corridor = tube(coarse_points(), CORRIDOR) + noise(rng, 10)
+    return np.maximum(refine(union(bed, corridor, 5)), head.cranium + 1)
+
+
 def paint_resection(head: Head, truth: np.ndarray, rng: np.random.Generator, core: np.ndarray) -> None:
     points = coarse_points()
-    corridor = tube(points, CORRIDOR) + noise(rng, 10)
+    cavity = carve_cavity(head, rng, core + 1)
     remnants = np.minimum(ellipsoid(points, *REMNANT), ellipsoid(points, *SMALL_REMNANT))
     remnants += 0.55 * noise(rng, 4)
-    cavity = np.maximum(refine(union(core + 1, corridor, 5)), head.cranium + 1)
     clot = np.maximum(refine(ellipsoid(points, *CLOT) + 0.8 * noise(rng, 4)), cavity)
     remnants = refine(remnants)
     mottle = refine(1 + 0.07 * noise(rng, 3))
@@ -77,7 +85,10 @@ def paint_resection(head: Head, truth: np.ndarray, rng: np.random.Generator, cor
     paint(head.signal, remnants, mr.ENHANCING, gain=mottle)
     truth[cavity < 0] = CAVITY
     truth[remnants < 0] = ENHANCING
+    paint_craniotomy(head)
 
-    flap = refine(ellipsoid(points, CORRIDOR[-1][:3], (CRANIOTOMY_MM,) * 3))
+
+def paint_craniotomy(head: Head) -> None:
+    flap = refine(ellipsoid(coarse_points(), CORRIDOR[-1][:3], (CRANIOTOMY_MM,) * 3))
     saw_cut = np.maximum(np.abs(flap) - 1, np.abs(head.cranium - SKULL_MM / 2) - SKULL_MM / 2)
     paint(head.signal, saw_cut, mr.CAVITY_FLUID)
