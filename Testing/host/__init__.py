@@ -3,11 +3,11 @@
 Real, from slicer-core: the scene and its nodes, module logics, `slicer.util`, reading and writing files,
 layouts, slice linking, slice and 3D rendering, and the Segment Editor's masking, overwriting and undo.
 
-Imitated, on PySide6: `qt`, `ctk`, the `qMRML` widgets, `slicer.app`, module loading, dialogs and
-`slicer.packaging`. They follow PythonQt's rules on Qt 5.15: a name that the real class lacks raises
+Imitated, on PySide6: `qt`, `ctk`, the `qMRML` widgets, `slicer.app`, module loading, dialogs, scatter plots
+and `slicer.packaging`. They follow PythonQt's rules on Qt 5.15: a name that the real class lacks raises
 AttributeError, and a real one that is not imitated raises NotImplementedError. `real_api.json` lists both.
 
-Missing: effects other than Paint and Erase, mouse input in views, shortcuts, plot and table views, DICOM,
+Missing: effects other than Paint and Erase, mouse input in views, shortcuts, table views, the DICOM database,
 CLI modules, colour and terminology files, overridden Qt virtuals and PythonQt's object lifetimes.
 
 Slicer only logs exceptions in slots and observers, and VTK errors. They gather in `errors`: assert that it
@@ -25,7 +25,7 @@ from .error_log import errors
 from .modules import discard_widget
 from .picture import screenshot
 from .prompts import answer, answers, dialogs, opened_urls
-from .user import choose, click, click_cell, scroll, stroke, type_text, wait_until
+from .user import choose, click, click_cell, drag, scroll, stroke, type_text, wait_until
 
 __all__ = [
     "answer",
@@ -35,6 +35,7 @@ __all__ = [
     "click_cell",
     "dialogs",
     "discard_widget",
+    "drag",
     "errors",
     "load_extension",
     "no_main_window",

@@ -74,7 +74,8 @@ def start_module_logics():
 @vtk.calldata_type(vtk.VTK_OBJECT)
 def join_subject_hierarchy(caller, event, node):
     """In Slicer, Qt plugins keep the subject hierarchy in step with the scene."""
-    if node.IsA("vtkMRMLDisplayableNode") and not scene.IsImporting() and not scene.IsClosing():
+    listed = node.IsA("vtkMRMLDisplayableNode") and not node.GetHideFromEditors()
+    if listed and not scene.IsImporting() and not scene.IsClosing():
         tree = scene.GetSubjectHierarchyNode()
         tree.CreateItem(tree.GetSceneItemID(), node)
 
@@ -87,6 +88,11 @@ def leave_subject_hierarchy(caller, event, node):
             tree.RemoveItem(item, False, False)
 
 
+def renew_subject_hierarchy(*_):
+    """Closing can leave a hierarchy with unresolved items, which would spoil the next scene's."""
+    slicer.vtkMRMLSubjectHierarchyNode.ResolveSubjectHierarchy(scene)
+
+
 home_folder = tempfile.TemporaryDirectory(prefix="slicer-host-")
 home = Path(home_folder.name)
 qt_application = start_qt()
@@ -95,3 +101,4 @@ app_logic = start_application_logic()
 module_logics = start_module_logics()
 scene.AddObserver(scene.NodeAddedEvent, join_subject_hierarchy)
 scene.AddObserver(scene.NodeAboutToBeRemovedEvent, leave_subject_hierarchy)
+scene.AddObserver(scene.EndCloseEvent, renew_subject_hierarchy)

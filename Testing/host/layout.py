@@ -8,12 +8,17 @@ from PySide6 import QtCore
 
 from .core import app_logic, attach, scene
 from .facade import emit
+from .plot import qMRMLPlotWidget
 from .views import qMRMLSliceWidget, qMRMLThreeDWidget
 
 VIEWPORT = QtCore.QRect(0, 0, 1100, 900)
 TITLE_HEIGHT = 20
 GAP = 2
-VIEW_CLASSES = {"vtkMRMLSliceNode": qMRMLSliceWidget, "vtkMRMLViewNode": qMRMLThreeDWidget}
+VIEW_CLASSES = {
+    "vtkMRMLSliceNode": qMRMLSliceWidget,
+    "vtkMRMLViewNode": qMRMLThreeDWidget,
+    "vtkMRMLPlotViewNode": qMRMLPlotWidget,
+}
 
 
 def cells(element, area):

@@ -2,6 +2,7 @@
 
 import time
 
+import numpy as np
 from PySide6 import QtCore, QtWidgets
 from PySide6.QtTest import QTest
 
@@ -83,6 +84,30 @@ def stroke(editor, mask):
     assert effect, "no effect is active"
     assert raw.effect_buttons[effect.name].isEnabled(), f"{effect.name} is disabled"
     effect.apply_brush(mask)
+
+
+def drag(markup, index, world_ras):
+    """Press on a control point, move it and let go. Observers may read its index from the attribute."""
+    display, name = markup.GetDisplayNode(), markup.GetName()
+    assert 0 <= index < markup.GetNumberOfControlPoints(), f"{name} has no point {index}"
+    assert not markup.GetLocked() and not markup.GetNthControlPointLocked(index), f"{name} is locked"
+    assert display and display.GetVisibility(), f"{name} is hidden"
+    assert markup.GetNthControlPointVisibility(index), f"point {index} of {name} is hidden"
+
+    def note_moving(text):
+        was_disabled = markup.GetDisableModifiedEvent()
+        markup.DisableModifiedEventOn()
+        markup.SetAttribute(display.GetMovingMarkupIndexAttributeName(), text)
+        markup.SetDisableModifiedEvent(was_disabled)
+
+    note_moving(str(index))
+    markup.InvokeCustomModifiedEvent(markup.PointStartInteractionEvent)
+    halfway = (np.array(markup.GetNthControlPointPositionWorld(index)) + world_ras) / 2
+    for position in (halfway, world_ras):  # a real drag reports every position on the way
+        markup.SetNthControlPointPositionWorld(index, *position)
+        qt_application.processEvents()
+    markup.InvokeCustomModifiedEvent(markup.PointEndInteractionEvent)
+    note_moving("")
 
 
 def wait_until(condition, seconds=10):

@@ -36,28 +36,36 @@ three_d_factory = factory(
 )
 
 
-class View(QtCore.QObject):
-    def __init__(self, node, factory, underlay=None):
+class Canvas(QtCore.QObject):
+    def __init__(self, node):
         super().__init__()
         self.node, self.renderer = node, vtk.vtkRenderer()
-        if underlay:  # 2D actors are drawn in the order added
-            self.renderer.AddViewProp(underlay)
         self.window = vtk.vtkRenderWindow(off_screen_rendering=1, multi_samples=0)
         self.window.AddRenderer(self.renderer)
-        self.interactor = vtk.vtkGenericRenderWindowInteractor(render_window=self.window, enable_render=False)
-        self.managers = factory.InstantiateDisplayableManagers(self.renderer)
-        self.managers.SetMRMLDisplayableNode(node)
 
     def resize(self, width, height):
         self.window.SetSize(width, height)
 
     def image(self):
-        self.node.Modified()  # displayable managers put off their work after a scene load until prompted
         self.window.Render()
         (width, height), pixels = self.window.GetSize(), vtk.vtkUnsignedCharArray()
         self.window.GetPixelData(0, 0, width - 1, height - 1, 0, pixels, 0)
         bottom_up = QtGui.QImage(bytes(pixels), width, height, 3 * width, QtGui.QImage.Format_RGB888)
         return bottom_up.flipped()
+
+
+class View(Canvas):
+    def __init__(self, node, factory, underlay=None):
+        super().__init__(node)
+        if underlay:  # 2D actors are drawn in the order added
+            self.renderer.AddViewProp(underlay)
+        self.interactor = vtk.vtkGenericRenderWindowInteractor(render_window=self.window, enable_render=False)
+        self.managers = factory.InstantiateDisplayableManagers(self.renderer)
+        self.managers.SetMRMLDisplayableNode(node)
+
+    def image(self):
+        self.node.Modified()  # displayable managers put off their work after a scene load until prompted
+        return super().image()
 
 
 class qMRMLSliceWidget(View):

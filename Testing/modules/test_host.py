@@ -28,6 +28,9 @@ SLICE = """<item><view class="vtkMRMLSliceNode" singletontag="{0}">
 LAYOUT = f"""<layout type="vertical">
 <item><layout type="horizontal">{SLICE.format("HostLeft")}{SLICE.format("HostRight")}</layout></item>
 <item><view class="vtkMRMLViewNode" singletontag="Host3D"/></item></layout>"""
+PLOT_LAYOUT = f"""<layout type="vertical">
+<item><layout type="horizontal">{SLICE.format("HostLeft")}{SLICE.format("HostRight")}</layout></item>
+<item><view class="vtkMRMLPlotViewNode" singletontag="HostPlot"/></item></layout>"""
 VIEWS = ("HostLeft", "HostRight")
 SHAPE = (10, 20, 20)
 
@@ -52,6 +55,47 @@ def manager():
     manager.setLayout(LAYOUT_ID)
     yield manager
     manager.setLayout(previous)
+
+
+@pytest.fixture
+def chart(manager):
+    """Shown below the slice views, with both axes from 0 to 10."""
+    manager.layoutLogic().GetLayoutNode().AddLayoutDescription(LAYOUT_ID + 1, PLOT_LAYOUT)
+    manager.setLayout(LAYOUT_ID + 1)
+    node = scene.AddNewNodeByClass("vtkMRMLPlotChartNode")
+    node.LegendVisibilityOff()
+    node.XAxisRangeAutoOff()
+    node.YAxisRangeAutoOff()
+    node.SetXAxisRange(0, 10)
+    node.SetYAxisRange(0, 10)
+    scene.GetSingletonNode("HostPlot", "vtkMRMLPlotViewNode").SetPlotChartNodeID(node.GetID())
+    return node
+
+
+@pytest.fixture
+def line():
+    """From the origin 40 mm to the right, once its parent transform has brought it down to that level."""
+    lowering = vtk.vtkTransform()
+    lowering.Translate(0, 0, -30)
+    parent = scene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
+    parent.SetMatrixTransformToParent(lowering.GetMatrix())
+    node = scene.AddNewNodeByClass("vtkMRMLMarkupsLineNode", "Long")
+    node.SetAndObserveTransformNodeID(parent.GetID())
+    util.updateMarkupsControlPointsFromArray(node, np.array([[0.0, 0, 30], [40, 0, 30]]))
+    node.GetDisplayNode().SetSelectedColor(1, 0, 0)
+    return node
+
+
+@pytest.fixture
+def red_pixels(tmp_path):
+    def find():
+        """The x and y of a screenshot's red pixels, as shares of its size from the top left."""
+        host.screenshot(path := tmp_path / "views.png")
+        picture = sitk.GetArrayFromImage(sitk.ReadImage(path)).astype(int)
+        y, x = np.nonzero(picture[..., 0] > picture[..., 1:3].max(-1) + 150)
+        return x / picture.shape[1], y / picture.shape[0]
+
+    return find
 
 
 @pytest.fixture
@@ -97,6 +141,18 @@ def record(sender, signal):
     calls = []
     sender.connect(signal, lambda *args: calls.append(args))
     return calls
+
+
+def add_red_series(chart, points):
+    table, series = map(scene.AddNewNodeByClass, ("vtkMRMLTableNode", "vtkMRMLPlotSeriesNode"))
+    util.updateTableFromArray(table, np.array(points, float), ["x", "y"])
+    series.SetAndObserveTableNodeID(table.GetID())
+    series.SetPlotType(series.PlotTypeScatter)
+    series.SetXColumnName("x")
+    series.SetYColumnName("y")
+    series.SetColor(1, 0, 0)
+    chart.AddAndObservePlotSeriesNodeID(series.GetID())
+    return series
 
 
 def take_error():
@@ -225,6 +281,34 @@ def test_a_selector_is_activated_by_any_choice_and_by_setting_a_node(selector, v
     selector.setCurrentNode(volume)
     selector.setCurrentNode(None)
     assert activated == [(None,), (volume,)]
+
+
+def test_a_selector_lists_sequences_but_not_their_frames(selector, volume):
+    sequence = scene.AddNewNodeByClass("vtkMRMLSequenceNode", "Visits")
+    sequence.SetDataNodeAtValue(volume, "60")
+    selector.nodeTypes = ["vtkMRMLSequenceNode", "vtkMRMLScalarVolumeNode"]
+    host.choose(selector, "Visits")
+    assert (selector.nodeCount(), selector.currentNode()) == (2, sequence)
+
+
+def test_a_study_keeps_its_volumes_and_dicom_attributes_in_a_saved_scene(volume, tmp_path):
+    date = slicer.vtkMRMLSubjectHierarchyConstants.GetDICOMStudyDateAttributeName()
+    tree = scene.GetSubjectHierarchyNode()
+    study = tree.CreateStudyItem(tree.CreateSubjectItem(tree.GetSceneItemID(), "Patient"), "Study")
+    tree.SetItemAttribute(study, date, "20240131")
+    tree.SetItemParent(tree.GetItemByDataNode(volume), study)
+    util.saveScene(str(tmp_path / "scene.mrb"))
+    scene.Clear(0)
+    util.loadScene(tmp_path / "scene.mrb")
+    tree = scene.GetSubjectHierarchyNode()
+    study = tree.GetItemParent(tree.GetItemByDataNode(util.getNode("Scan")))
+    assert (tree.GetItemLevel(study), tree.GetItemAttribute(study, date)) == ("Study", "20240131")
+
+
+@pytest.mark.parametrize("path", [Path("course.json"), ""])
+def test_a_file_dialog_returns_only_a_string(path):
+    host.answer(path)
+    assert qt.QFileDialog.getOpenFileName(None, "Open", "", "Courses (*.json)") == str(path)
 
 
 def test_dialogs_take_queued_answers(tmp_path):
@@ -359,6 +443,80 @@ def test_views_draw_what_is_assigned_to_them(manager, segmentation, volume, tmp_
     )
     assert not any(is_red(*point) for point in [(0.35, 0.15), (0.15, 0.4), (0.65, 0.15)])
     assert is_red(0.5, 0.76)
+
+
+def test_a_plot_follows_its_series_and_axis_ranges(chart, red_pixels):
+    series = add_red_series(chart, [(1, 9), (4, 9)])
+    x, y = red_pixels()
+    assert 0.1 < x.min() < 0.2 and 0.35 < x.max() < 0.5 and 0.5 < y.min() < y.max() < 0.65
+    series.SetLineStyle(series.LineStyleDash)
+    dashed = len(red_pixels()[0])
+    series.SetLineStyle(series.LineStyleNone)
+    assert 0 < len(red_pixels()[0]) < dashed < len(x)
+    chart.SetYAxisRange(8, 18)
+    assert red_pixels()[1].min() > 0.85
+    series.SetYColumnName("absent")
+    assert not red_pixels()[0].size
+
+
+def test_nan_breaks_a_plotted_line(chart, red_pixels):
+    add_red_series(chart, [(1, 5), (3, 5), (5, np.nan), (9, 5)])
+    x, _ = red_pixels()
+    assert (x < 0.4).any() and (x > 0.8).any() and not ((x > 0.4) & (x < 0.8)).any()
+
+
+def test_a_series_needs_two_rows_of_which_one_may_be_nan(chart, red_pixels):
+    add_red_series(chart, [(5, 5), (5, np.nan)])
+    assert red_pixels()[0].size and not host.errors
+    add_red_series(chart, [(5, 5)])
+    red_pixels()
+    assert "<2 points" in take_error()
+
+
+def test_a_line_is_drawn_with_its_length_on_its_slice_of_its_view(manager, line, red_pixels):
+    line.GetDisplayNode().AddViewNodeID(manager.sliceWidget("HostRight").mrmlSliceNode().GetID())
+    labelled, _ = red_pixels()
+    assert labelled.min() > 0.5 and "40.00" in line.GetPropertiesLabelText()
+    line.GetDisplayNode().PropertiesLabelVisibilityOff()
+    assert 0 < red_pixels()[0].size < labelled.size
+    host.scroll("HostRight", 3)
+    assert not red_pixels()[0].size
+
+
+def test_a_drag_moves_a_point_in_the_world_between_two_events(line):
+    seen = []
+    for name in ("StartInteraction", "Modified", "EndInteraction"):
+        line.AddObserver(
+            getattr(line, f"Point{name}Event"),
+            lambda node, _, name=name: seen.append((name, node.GetAttribute("Markups.MovingMarkupIndex"))),
+        )
+    host.drag(line, 1, (0, 25, 0))
+    assert seen == [(name, "1") for name in ("StartInteraction", "Modified", "Modified", "EndInteraction")]
+    assert (line.GetNthControlPointPosition(1), line.GetLineLengthWorld()) == ((0, 25, 30), 25)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda line: line.SetLocked(True), "locked"),
+        (lambda line: line.SetNthControlPointLocked(1, True), "locked"),
+        (lambda line: line.SetDisplayVisibility(False), "hidden"),
+        (lambda line: line.SetNthControlPointVisibility(1, False), "hidden"),
+        (lambda line: line.RemoveNthControlPoint(1), "no point"),
+    ],
+)
+def test_a_point_out_of_reach_cannot_be_dragged(line, change, reason):
+    change(line)
+    with pytest.raises(AssertionError, match=reason):
+        host.drag(line, 1, (0, 0, 0))
+
+
+def test_a_scene_with_a_dragged_line_reopens(manager, volume, line, tmp_path):
+    host.drag(line, 1, (0, 25, 0))
+    util.saveScene(str(tmp_path / "scene.mrb"))
+    scene.Clear(0)
+    util.loadScene(tmp_path / "scene.mrb")
+    assert util.getNode("Long").GetLineLengthWorld() == 25
 
 
 MODULE = """
