@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from neuroonc.measurement.diameters.result import Diameters
+
 TIE_MM = 0.4
 DISTINCT_DEGREES = 10.0
 EQUAL_MM = 1e-3  # above rounding in a header
@@ -20,5 +22,7 @@ def contenders(chords: np.ndarray) -> np.ndarray:
     return kept
 
 
-def lengths(chords: np.ndarray) -> np.ndarray:
-    return np.sqrt(((chords[..., 1, :] - chords[..., 0, :]) ** 2).sum(-1))
+def longer_first(chords: np.ndarray) -> Diameters:
+    """In a tie, the perpendicular can be the longer of the two."""
+    pair = Diameters(*chords)
+    return Diameters(*chords[::-1]) if pair.perpendicular_mm > pair.longest_mm + 1e-9 else pair
