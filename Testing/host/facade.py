@@ -85,7 +85,7 @@ def real(raw, kind):
 def signatures(raw):
     if not isinstance(raw, QtCore.QObject):
         return []
-    meta = raw.metaObject()
+    meta = raw.staticMetaObject  # metaObject() can die with another object of the same class
     methods = map(meta.method, range(meta.methodCount()))
     inherited = [m.methodSignature().toStdString() for m in methods if m.methodType() == m.MethodType.Signal]
     return real(raw, "signals") + inherited
@@ -98,7 +98,7 @@ def normalized(signature):
 def is_property(raw, name):
     if not isinstance(raw, QtCore.QObject) or name == "singleShot":  # QTimer's static method hides it
         return False
-    return raw.metaObject().indexOfProperty(name) >= 0
+    return raw.staticMetaObject.indexOfProperty(name) >= 0
 
 
 def qt_name(raw, name):
