@@ -141,7 +141,7 @@ def exhaustive_2d(mask, plane="axial", across_necrosis=False):
     return largest_product(
         (chord[0], one.perpendicular(*chord))
         for one, found in zip(slices, chords, strict=True)
-        for chord in tied([chord for chord in found if chord[0] >= floor])
+        for chord in {tuple(np.hstack(c).round(5)): c for c in found if c[0] >= floor}.values()
     )
 
 
@@ -175,7 +175,7 @@ def ridge(pixels):
 
 
 def inside_segments(values, spacing):
-    """The span in millimetres of every segment between surface points that is inside at each quarter voxel."""
+    """In millimetres, every span between surface points that is inside at each quarter voxel."""
     points, found = surface_points(values, spacing), []
     for number, start in enumerate(points[:-1]):
         spans = points[number + 1 :] - start

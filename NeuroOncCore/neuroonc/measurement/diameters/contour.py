@@ -69,7 +69,7 @@ class Contour:
         return first[first < second], second[first < second]
 
     def holds(self, directions: np.ndarray) -> np.ndarray:
-        """Whether a line in each direction (n) ends in a tip or grazes a notch at each corner: (n, corners)."""
+        """Whether a line ends in a tip or grazes a notch, for each direction and corner."""
         before, after = ((directions[:, None] * side.conj()).imag for side in (self.arriving, self.leaving))
         return np.where(self.convex, before * after > -1e-9, before * after < 1e-9)
 

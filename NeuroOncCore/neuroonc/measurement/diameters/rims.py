@@ -13,7 +13,9 @@ NODULE_MM = 10.0
 THICK_MM = 8.0  # the ball that still fits in a ragged or coarsely sliced 10 mm nodule
 SKIN_MM = 0.8  # around those balls, which would otherwise shave the nodule
 CONTACT_MM = 3.0  # outlines often leave a gap between a cavity and its wall
+WALL_MM = 6.0  # how far from the cavity most of a rim lies
 LINING_SHARE = 0.5  # of the lesion
+SKIRT_SHARE = 0.2  # of the lesion and its necrosis: a nodule on a fragment of rim
 LINED_SHARE = 0.25  # of the cavity's wall
 CAVITY_SHARE = 0.25  # of a hole in the lesion; with less, the hole is necrosis
 
@@ -21,22 +23,22 @@ CAVITY_SHARE = 0.25  # of a hole in the lesion; with less, the hole is necrosis
 def nodules(mask: Volume, cavity: Volume, plane: Plane = Plane.AXIAL) -> Volume | None:
     """None unless the lesion is the cavity's rim. Otherwise its nodules, if any, on the mask's grid."""
     coarsest = float(mask.grid.spacing.max())
-    if not cavity.on(mask.grid.padded(CONTACT_MM)).values.any():
+    if not cavity.on(mask.grid.padded(CONTACT_MM + coarsest)).values.any():
         return None
     lesion = stacked(mask, plane)
     solid = lesion.with_values(lesion.values | _necrosis(lesion.values, cavity.on(lesion.grid).values))
     distance = _distance(cavity, lesion.grid)
-    if distance[lesion.values].min() > max(CONTACT_MM, coarsest):
+    if distance[lesion.values].min() > CONTACT_MM + coarsest:
         return None
     thin = ~_thick(solid)
-    if not _lines(lesion, distance[lesion.values & thin], cavity.ml):
+    if not _lines(lesion, solid, distance[lesion.values & thin], cavity.ml):
         return None
     rest = solid.with_values(solid.values & ~(thin & (distance <= THICK_MM + coarsest / 2)))
-    kept = np.zeros_like(mask.values)
+    kept = np.zeros(mask.values.shape, bool)
     for piece in pieces(rest):
         if _is_nodule(piece, plane):
             kept |= piece.on(mask.grid).values
-    return mask.with_values(kept & mask.values)
+    return mask.with_values(kept & (mask.values > 0))
 
 
 def _necrosis(lesion: np.ndarray, cavity: np.ndarray) -> np.ndarray:
@@ -60,7 +62,9 @@ def _distance(cavity: Volume, grid: Grid) -> np.ndarray:
     work = cavity.on(_near_millimetre(grid).padded(THICK_MM))
     if not work.values.any():
         return np.full(grid.shape, np.inf)
-    return work.with_values(ndimage.distance_transform_edt(~work.values, work.grid.spacing)).on(grid).values
+    return (
+        work.with_values(ndimage.distance_transform_edt(work.values == 0, work.grid.spacing)).on(grid).values
+    )
 
 
 def _thick(solid: Volume) -> np.ndarray:
@@ -77,9 +81,12 @@ def _thick(solid: Volume) -> np.ndarray:
     return work.with_values(thick).on(solid.grid).values
 
 
-def _lines(lesion: Volume, distances: np.ndarray, cavity_ml: float) -> bool:
+def _lines(lesion: Volume, solid: Volume, distances: np.ndarray, cavity_ml: float) -> bool:
     """Whether the thin voxels, at these distances from the cavity, are much of the lesion or of its wall."""
-    if np.count_nonzero(distances <= THICK_MM) >= LINING_SHARE * np.count_nonzero(lesion.values):
+    if np.count_nonzero(distances <= WALL_MM) >= LINING_SHARE * np.count_nonzero(lesion.values):
+        return True
+    touching = np.count_nonzero(distances <= max(CONTACT_MM, lesion.grid.spacing.max()) + 0.01)
+    if touching >= SKIRT_SHARE * np.count_nonzero(solid.values):
         return True
     layers = np.bincount(np.rint(distances[distances <= CONTACT_MM]).astype(int), minlength=1)
     wall_mm2 = (36 * np.pi * (1000 * cavity_ml) ** 2) ** (1 / 3)  # of a ball of its volume
