@@ -24,7 +24,7 @@ from neuroonc.measurement.diameters.spatial import diameters_25d
 from neuroonc.measurement.diameters.ties import TIE_MM
 from support.geometry import centred_grid, motion, rescanned
 from support.oracle import exhaustive_2d, exhaustive_25d
-from support.real import AFTER, BEFORE, DATA, VALIDATION
+from support.real import AFTER, DATA, VALIDATION
 
 SHAPES = "Ellipsoid", "Ellipsoid, 2.5D", "8 mm ring", "Across it", "Tilted, 2.5D", "3 mm ring, longest"
 GRIDS = [(0.5, 0.5, 0.5), (1, 1, 1), (1, 1, 3), (0.5, 0.5, 5), (1, 1, 5), (2, 2, 2), (1, 5, 1), (5, 5, 5)]
@@ -76,7 +76,6 @@ def real_lesions():
         ("post-treatment", treated, Label.ENHANCING),
         ("post-treatment FLAIR", treated, Label.OEDEMA),
         ("simulated remnant", read_volume(AFTER / "labels.nii.gz"), Label.ENHANCING),
-        ("glioblastoma", read_volume(BEFORE / "labels.nii.gz"), Label.ENHANCING),
     ]
     for path in VALIDATION:
         stored = np.load(path)

@@ -7,18 +7,19 @@ from neuroonc.measurement.diameters.result import Diameters
 TIE_MM = 0.4
 DISTINCT_DEGREES = 10.0
 EQUAL_MM = 1e-3  # above rounding in a header
+RIVALS = 64  # at a time
 
 
 def contenders(chords: np.ndarray) -> np.ndarray:
-    """Which chords (n, 2, dimensions) have no longer one in about their direction."""
+    """The numbers of the chords (n, 2, 3) that have no longer one in about their direction."""
     spans = chords[:, 1] - chords[:, 0]
     mm = np.sqrt((spans**2).sum(1))
     directions = spans / mm[:, None]
-    kept = np.ones(len(chords), bool)
-    for block in range(0, len(chords), 256):
-        rivals = slice(block, block + 256)
+    kept, ranked = np.arange(len(chords)), np.argsort(-mm)
+    for start in range(0, len(chords), RIVALS):  # the longest few rule out most of the rest
+        rivals = ranked[start : start + RIVALS]
         alike = np.abs(directions[kept] @ directions[rivals].T) > np.cos(np.radians(DISTINCT_DEGREES))
-        kept[kept] = ~(alike & (mm[rivals] > mm[kept, None] + EQUAL_MM)).any(1)
+        kept = kept[~(alike & (mm[rivals] > mm[kept, None] + EQUAL_MM)).any(1)]
     return kept
 
 
