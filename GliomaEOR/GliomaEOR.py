@@ -9,7 +9,7 @@ from slicer.ScriptedLoadableModule import (
     ScriptedLoadableModuleWidget,
 )
 
-from GliomaEORLib.layout import register_layout
+from GliomaEORLib.layout import LAYOUT
 
 
 class GliomaEOR(ScriptedLoadableModule):
@@ -26,7 +26,7 @@ class GliomaEOR(ScriptedLoadableModule):
         parent.acknowledgementText = (
             "After Zanier et al., Acta Neurochir 2023. The models are for non-commercial research only."
         )
-        slicer.app.connect("startupCompleted()", register_layout)  # before any scene that uses it is opened
+        slicer.app.connect("startupCompleted()", LAYOUT.register)
 
 
 class GliomaEORWidget(ScriptedLoadableModuleWidget):

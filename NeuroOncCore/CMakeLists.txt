@@ -7,9 +7,15 @@ slicerMacroBuildScriptedModule(
     NeuroOncSlicer/dependencies.py
     NeuroOncSlicer/editor.py
     NeuroOncSlicer/job.py
+    NeuroOncSlicer/layouts.py
+    NeuroOncSlicer/logic.py
+    NeuroOncSlicer/panel.py
+    NeuroOncSlicer/scan_choice.py
     NeuroOncSlicer/segments.py
     NeuroOncSlicer/state.py
+    NeuroOncSlicer/study_nodes.py
     NeuroOncSlicer/surfaces.py
+    NeuroOncSlicer/views.py
     NeuroOncSlicer/visit_nodes.py
     NeuroOncSlicer/volumes.py
     NeuroOncSlicer/widgets.py
@@ -18,10 +24,32 @@ slicerMacroBuildScriptedModule(
     neuroonc/__main__.py
     neuroonc/amount.py
     neuroonc/cli/__init__.py
+    neuroonc/cli/demo_job.py
     neuroonc/cli/jobs.py
     neuroonc/cli/main.py
+    neuroonc/cli/series_jobs.py
+    neuroonc/cli/terminal.py
     neuroonc/clinical/__init__.py
+    neuroonc/clinical/course.py
     neuroonc/clinical/resection.py
+    neuroonc/clinical/response/__init__.py
+    neuroonc/clinical/response/burden.py
+    neuroonc/clinical/response/calls.py
+    neuroonc/clinical/response/criteria.py
+    neuroonc/clinical/response/engine.py
+    neuroonc/clinical/response/episodes.py
+    neuroonc/clinical/response/levels.py
+    neuroonc/clinical/response/notes.py
+    neuroonc/clinical/response/overrides.py
+    neuroonc/clinical/response/progression.py
+    neuroonc/clinical/response/radiotherapy.py
+    neuroonc/clinical/response/signs.py
+    neuroonc/clinical/response/sizes.py
+    neuroonc/clinical/response/state.py
+    neuroonc/clinical/response/step.py
+    neuroonc/clinical/response/summary.py
+    neuroonc/clinical/response/targets.py
+    neuroonc/clinical/response/wording.py
     neuroonc/clinical/timing.py
     neuroonc/errors.py
     neuroonc/imaging/__init__.py
@@ -37,13 +65,33 @@ slicerMacroBuildScriptedModule(
     neuroonc/labels.py
     neuroonc/measurement/__init__.py
     neuroonc/measurement/case.py
+    neuroonc/measurement/diameters/__init__.py
+    neuroonc/measurement/diameters/boxes.py
+    neuroonc/measurement/diameters/chords.py
+    neuroonc/measurement/diameters/contour.py
+    neuroonc/measurement/diameters/pairs.py
+    neuroonc/measurement/diameters/planar.py
+    neuroonc/measurement/diameters/result.py
+    neuroonc/measurement/diameters/rims.py
+    neuroonc/measurement/diameters/spatial.py
+    neuroonc/measurement/diameters/squares.py
+    neuroonc/measurement/diameters/stack.py
+    neuroonc/measurement/diameters/surface.py
+    neuroonc/measurement/diameters/ties.py
     neuroonc/measurement/lesions.py
     neuroonc/measurement/outline.py
+    neuroonc/measurement/parts.py
+    neuroonc/measurement/series.py
+    neuroonc/measurement/tracked.py
+    neuroonc/measurement/tracking.py
     neuroonc/measurement/tumour_bed.py
     neuroonc/measurement/visit.py
     neuroonc/measurement/votes.py
     neuroonc/reporting/__init__.py
+    neuroonc/reporting/course.py
     neuroonc/reporting/folder.py
+    neuroonc/reporting/lesion_sizes.py
+    neuroonc/reporting/reading.py
     neuroonc/reporting/resection.py
     neuroonc/reporting/styles.py
     neuroonc/reporting/visit.py
@@ -51,23 +99,38 @@ slicerMacroBuildScriptedModule(
     neuroonc/segmentation/anatomy.py
     neuroonc/segmentation/brain.py
     neuroonc/segmentation/contrast.py
+    neuroonc/segmentation/given.py
     neuroonc/segmentation/preparation.py
     neuroonc/segmentation/quality.py
     neuroonc/segmentation/runtime.py
     neuroonc/segmentation/tumour.py
     neuroonc/synthetic/__init__.py
+    neuroonc/synthetic/course.py
     neuroonc/synthetic/head.py
     neuroonc/synthetic/patient.py
     neuroonc/synthetic/scanner.py
     neuroonc/synthetic/shapes.py
     neuroonc/synthetic/tumour.py
+    neuroonc/tables/__init__.py
+    neuroonc/tables/cells.py
+    neuroonc/tables/dates.py
+    neuroonc/tables/findings.py
+    neuroonc/tables/paths.py
+    neuroonc/tables/rows.py
+    neuroonc/tables/visits.py
     neuroonc/workflows/__init__.py
     neuroonc/workflows/assessment.py
     neuroonc/workflows/demo.py
     neuroonc/workflows/eor.py
+    neuroonc/workflows/lesion_course.py
+    neuroonc/workflows/loading.py
+    neuroonc/workflows/measure.py
     neuroonc/workflows/progress.py
+    neuroonc/workflows/response.py
     neuroonc/workflows/results.py
     neuroonc/workflows/segment.py
+    neuroonc/workflows/series.py
+    neuroonc/workflows/series_checks.py
     neuroonc/workflows/worker.py
   RESOURCES
     neuroonc/resources/models/README.md

@@ -5,11 +5,11 @@ from typing import Any
 
 import slicer
 
-from GliomaEORLib.inputs import ROLES
 from GliomaEORLib.logic import GliomaEORLogic
 from neuroonc.errors import InputError
 from neuroonc.labels import SCHEMES, Stage
 from neuroonc.measurement.case import VISIT_NAMES
+from NeuroOncSlicer.study_nodes import ROLES
 from NeuroOncSlicer.widgets import quietly
 
 STAGES = {None: "By the dates, or else early", Stage.EARLY: "Early", Stage.FOLLOW_UP: "Follow-up"}

@@ -17,29 +17,23 @@ BASES = {
 
 class ResultSection:
     def __init__(self, ui: Any, logic: GliomaEORLogic) -> None:
-        self._ui, self._logic = ui, logic
+        self._ui = ui
         prepare_table(ui.extents, resection.TABLE_HEADER)
         ui.basis.addItems(list(BASES.values()))
         ui.basis.connect("activated(int)", lambda index: logic.set_facts(basis=list(BASES)[index]))
         ui.none_left.connect("clicked(bool)", lambda ticked: logic.set_facts(non_enhancing_outlined=ticked))
-        ui.confirm.connect("clicked(bool)", logic.confirm)
 
     def refresh(self, result: resection.Assessment) -> None:
-        ui, confirmed = self._ui, self._logic.confirmed
-        ui.headline.text = resection.headline(result)
-        status = ["Confirmed by the reader" if confirmed else "Not reviewed"]
-        status += ["edited"] * self._logic.edited + ["provisional"] * bool(result.doubts)
-        ui.review_status.text = ", ".join(status)
+        ui = self._ui
+        ui.headline.text = ui.live.text = resection.headline(result)
         show_lines(ui.verdict, resection.verdict_lines(result))
         show_lines(ui.caveats, resection.caveat_lines(result))
         fill_table(ui.extents, resection.table_rows(result), len(Basis))
         ui.basis.currentIndex = list(BASES).index(result.facts.basis)
         ui.none_left.visible = result.verdict.resect_class in ("1", "1 or 2A", "2A")
         ui.none_left.checked = result.facts.non_enhancing_outlined
-        ui.confirm.checked = confirmed
 
     def release(self) -> None:
         ui = self._ui
-        ui.headline.text = ui.review_status.text = ui.verdict.text = ui.caveats.text = ""
-        ui.confirm.checked = False
+        ui.verdict.text = ui.caveats.text = ""
         fill_table(ui.extents, [], len(Basis))

@@ -6,37 +6,31 @@ import qt
 
 from GliomaEORLib import views
 from GliomaEORLib.logic import GliomaEORLogic
-from neuroonc.imaging.sequences import Sequence
 from neuroonc.measurement.case import POST, PRE
 from neuroonc.measurement.lesions import Flag, Lesion, find_set_aside
-from neuroonc.measurement.outline import REJECTED
-from neuroonc.reporting.resection import Assessment, headline
+from neuroonc.reporting.resection import Assessment
 from neuroonc.reporting.styles import STYLES
 from NeuroOncSlicer.editor import EmbeddedEditor
-from NeuroOncSlicer.visit_nodes import SUBTRACTION
+from NeuroOncSlicer.scan_choice import ScanChoice
 from NeuroOncSlicer.widgets import fill_table, prepare_table
 
-SCANS = {sequence.value: sequence.display_name for sequence in Sequence} | {SUBTRACTION: "T1c minus T1"}
 ACTION_COLUMN = 2
 VISIBLE_LESIONS = 4
 
 
 class ReviewSection:
-    def __init__(self, ui: Any, logic: GliomaEORLogic) -> None:
-        self._ui, self._logic = ui, logic
-        self.editor = EmbeddedEditor(ui.editor, "GliomaEOR")
+    def __init__(self, ui: Any, logic: GliomaEORLogic, editor: EmbeddedEditor) -> None:
+        self._ui, self._logic, self.editor = ui, logic, editor
         self._lesions: list[Lesion] = []
-        self._scans: list[str] = []
+        self._scan = ScanChoice(ui.scan, logic)
         self._listed: tuple | None = None
         self._shown: tuple | None = None
         prepare_table(ui.lesions, ("Volume", "Lesion", ""), stretched=1)
         ui.lesions.connect("cellClicked(int,int)", self._on_lesion)
         ui.edit_pre.connect("clicked()", lambda: self._edit(PRE))
         ui.edit_post.connect("clicked()", lambda: self._edit(POST))
-        ui.scan.connect("activated(int)", lambda index: logic.state.set("scan", self._scans[index]))
         ui.disagreement.connect("clicked(bool)", lambda ticked: logic.state.set("disagreement", ticked))
         ui.undo.connect("clicked()", self.editor.undo)
-        ui.reset_views.connect("clicked()", self.open_views)
 
     @property
     def _key(self) -> str:
@@ -46,21 +40,19 @@ class ReviewSection:
     def open_views(self) -> None:
         result = self._logic.assessment()
         views.open_views(self._logic, result)
-        views.align_views(self._logic, self._key)
+        self._align(self._key)
         self._shown = None
-        self.refresh(result)
 
     def refresh(self, result: Assessment) -> None:
         ui, logic, key = self._ui, self._logic, self._key
         ui.edit_pre.enabled = result.case.pre is not None
         (ui.edit_pre if key == PRE else ui.edit_post).checked = True
-        ui.live.text = headline(result)
-        scan = self._offer_scans()
+        scan = self._scan.refresh()
         shown = (scan, *(nodes.node("segmentation") for nodes in logic.visits.values()))
         if self._shown != shown:  # otherwise what the reader has set in the views stays
             self._shown = shown
             views.show_scans(logic, scan)
-        self.editor.edit(logic.visits[key].node("segmentation"), logic.scan_node(key, scan))
+        self.editor.edit(logic.visits[key].node("segmentation"), logic.visits[key].scan(scan))
         ui.disagreement.enabled = any(visit.evidence.votes for visit in result.case.visits.values())
         ui.disagreement.checked = logic.state.get("disagreement", False)
         views.show_disagreement(logic, result.verdict.basis.region, ui.disagreement.checked)
@@ -70,20 +62,8 @@ class ReviewSection:
             self._list_lesions(result, key)
 
     def release(self) -> None:
-        self.editor.release()
         self._lesions, self._listed, self._shown = [], None, None
         fill_table(self._ui.lesions, [], VISIBLE_LESIONS)
-        self._ui.live.text = ""
-
-    def _offer_scans(self) -> str:
-        scans = [name for name in SCANS if any(nodes.node(name) for nodes in self._logic.visits.values())]
-        if scans != self._scans:
-            self._scans = scans
-            self._ui.scan.clear()
-            self._ui.scan.addItems([SCANS[name] for name in scans])
-        wanted = self._logic.state.get("scan")
-        self._ui.scan.currentIndex = scans.index(wanted) if wanted in scans else 0
-        return wanted if wanted in scans else Sequence.T1C
 
     def _list_lesions(self, result: Assessment, key: str) -> None:
         visit = result.case.visits[key]
@@ -106,20 +86,23 @@ class ReviewSection:
 
     def _on_lesion(self, row: int, column: int) -> None:
         lesion, key = self._lesions[row], self._key
-        views.jump(self._logic, key, lesion.point_ras)
+        views.VIEWS.jump(views.LABELS[key], self._logic.visits[key], lesion.point_ras)
         if column == ACTION_COLUMN:
             self.editor.checkpoint()
             (self._logic.restore if lesion.aside else self._logic.reject)(key, lesion)
 
     def _edit(self, key: str) -> None:
         self._logic.state.set("editing", key)
-        views.align_views(self._logic, key)
+        self._align(key)
         self.refresh(self._logic.assessment())
+
+    def _align(self, key: str) -> None:
+        views.VIEWS.align(views.LABELS[key], self._logic.visits[key])
 
 
 def _describe(lesion: Lesion, noun: str, members: int) -> str:
     if lesion.aside:
-        return "Rejected" if lesion.aside in REJECTED else STYLES[lesion.aside.name.lower()].name
+        return STYLES[lesion.aside.name.lower()].name
     found_by = f"found by {lesion.members_agreeing} of {members} networks"
     text = "; ".join(found_by if flag is Flag.DISPUTED else flag for flag in lesion.flags)
     return f"Check: {text}" if text else noun[0].upper() + noun[1:]

@@ -6,7 +6,15 @@ import slicer
 
 from NeuroOncSlicer.state import Node
 
-EFFECTS = ["Paint", "Erase", "Draw", "Scissors", "Level tracing", "Islands", "Threshold"]
+EFFECTS = [
+    "Paint",
+    "Erase",
+    "Draw",
+    "Scissors",
+    "Level tracing",
+    "Threshold",
+    "Smoothing",
+]  # none adds segments
 UNDO_STATES = 20
 
 
@@ -26,14 +34,20 @@ class EmbeddedEditor:
     def enter(self) -> None:
         self._widget.installKeyboardShortcuts()
 
-    def exit(self) -> None:
+    def put_down(self) -> None:
         self._widget.setActiveEffect(None)
+
+    def exit(self) -> None:
+        self.put_down()
         self._widget.uninstallKeyboardShortcuts()
         self._widget.removeViewObservations()
 
-    def edit(self, segmentation: Node, source: Node | None) -> None:
+    def edit(self, segmentation: Node, source: Node, segment_id: str = "enhancing") -> None:
         self._widget.setMRMLSegmentEditorNode(self._settings())  # first, or the two below are dropped
-        self._widget.setSegmentationNode(segmentation)
+        if segmentation is not self._widget.segmentationNode():
+            self._widget.setSegmentationNode(segmentation)
+            if segmentation.GetSegmentation().GetSegment(segment_id):
+                self._widget.setCurrentSegmentID(segment_id)
         self._widget.setSourceVolumeNode(source)
 
     def release(self) -> None:

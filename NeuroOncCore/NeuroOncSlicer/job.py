@@ -25,7 +25,7 @@ class Job:
     def __init__(self, on_progress: Progress, on_finished: Callable[[Any], None]) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="NeuroOnc-", dir=slicer.app.temporaryPath))
         self.running = False
-        self._on_progress, self._on_finished = on_progress, on_finished
+        self._callbacks: tuple[Progress, Callable[[Any], None]] | None = on_progress, on_finished
         self._output = b""
         self._process = qt.QProcess()
         self._process.setStandardErrorFile(str(self.folder / "stderr"))  # and so never in Slicer's log
@@ -46,7 +46,7 @@ class Job:
 
     def cancel(self) -> None:
         """PythonSlicer only launches the worker, which outlives a kill but stops when its request is gone."""
-        self.running = False
+        self.running, self._callbacks = False, None
         (self.folder / REQUEST).unlink(missing_ok=True)
         self._process.kill()
         self._process.waitForFinished(1000)
@@ -57,7 +57,8 @@ class Job:
         for line in lines:
             with contextlib.suppress(ValueError, TypeError):  # libraries print things of their own
                 step, share = json.loads(line)
-                self._on_progress(str(step), float(share))
+                if self._callbacks:
+                    self._callbacks[0](str(step), float(share))
 
     def _exited(self, code: int) -> None:
         try:
@@ -74,7 +75,8 @@ class Job:
             self._finish(InputError("The worker process, PythonSlicer, could not be started."))
 
     def _finish(self, answer: Any) -> None:
-        if self.running:
-            self.running = False
-            shutil.rmtree(self.folder, ignore_errors=True)
-            self._on_finished(answer)
+        """The process's connections keep this object alive, so it must let go of whatever holds scans."""
+        callbacks, self._callbacks, self.running = self._callbacks, None, False
+        shutil.rmtree(self.folder, ignore_errors=True)
+        if callbacks:
+            callbacks[1](answer)

@@ -14,6 +14,7 @@ from NeuroOncSlicer.volumes import add_node, from_image, to_image, to_world
 
 LABELMAP = slicer.vtkSegmentationConverter.GetSegmentationBinaryLabelmapRepresentationName()
 NON_ENHANCING = "non_enhancing"
+UNMEASURED = "NeuroOnc.Unmeasured"  # an attribute, so that a segmentation reused as a mask says what it lacks
 # Where a reader lets segments overlap, the later one counts.
 LABELS = {
     label.name.lower(): label for label in (Label.OEDEMA, Label.CAVITY, Label.NECROSIS, Label.ENHANCING)
@@ -27,8 +28,8 @@ EDIT_EVENTS = (  # undo sends only the second, and painting may send only the fi
 )
 
 
-def add_segmentation(name: str, reference: Node, segment_ids: list[str], *, hidden: bool = False) -> Node:
-    node = add_node("vtkMRMLSegmentationNode", name, hidden=hidden)
+def add_segmentation(name: str, reference: Node, segment_ids: list[str]) -> Node:
+    node = add_node("vtkMRMLSegmentationNode", name)
     node.CreateDefaultDisplayNodes()
     node.SetAndObserveTransformNodeID(reference.GetTransformNodeID())  # first, or the grid is moved twice
     node.SetReferenceImageGeometryParameterFromVolumeNode(reference)
@@ -38,6 +39,19 @@ def add_segmentation(name: str, reference: Node, segment_ids: list[str], *, hidd
     for segment_id in segment_ids:
         _add_segment(node, segment_id)
     return node
+
+
+def fill_segmentation(node: Node, outline: Outline, grid: Grid) -> None:
+    """One shared labelmap with our own label values, so that a file saved from Slicer is a valid mask."""
+    image, nothing = _labelmap(outline.labels, grid), np.zeros_like(outline.aside)
+    for key, label in LABELS.items():
+        if segment := node.GetSegmentation().GetSegment(key):
+            segment.SetLabelValue(label.value)
+            segment.AddRepresentation(LABELMAP, image)
+    if segment := node.GetSegmentation().GetSegment(NON_ENHANCING):
+        segment.SetLabelValue(len(Label))
+        segment.AddRepresentation(LABELMAP, image)
+    write_outline(node, outline, grid, Outline(outline.labels, nothing, nothing > 0))
 
 
 def revision(node: Node) -> tuple:
@@ -54,7 +68,7 @@ def read_masks(node: Node) -> dict[str, Volume]:
         if layer not in layers:
             matrix = vtk.vtkMatrix4x4()
             layer.GetImageToWorldMatrix(matrix)
-            layers[layer] = from_image(layer, matrix).cropped()
+            layers[layer] = from_image(layer, slicer.util.arrayFromVTKMatrix(matrix)).cropped()
         mask = layers[layer].with_values(layers[layer].values == value).cropped()
         if mask.values.any():
             masks[segment_id] = mask
@@ -74,14 +88,12 @@ def foreign_segments(node: Node) -> list[str]:
     return [segmentation.GetSegment(i).GetName() for i in segmentation.GetSegmentIDs() if i not in STYLES]
 
 
-def write_outline(node: Node, outline: Outline, grid: Grid, earlier: Outline | None = None) -> None:
+def write_outline(node: Node, outline: Outline, grid: Grid, earlier: Outline) -> None:
     """Only the segments that differ from `earlier`, which must have the same box."""
-    before = _segment_masks(earlier) if earlier else {}
+    before = _segment_masks(earlier)
     for segment_id, mask in _segment_masks(outline).items():
-        if (mask != before.get(segment_id, False)).any():
+        if (mask != before[segment_id]).any():
             write_mask(node, segment_id, outline.labels.with_values(mask), grid)
-    if earlier is None:
-        node.GetSegmentation().CollapseBinaryLabelmaps(False)
 
 
 def write_mask(node: Node, segment_id: str, mask: Volume, grid: Grid) -> None:
@@ -89,29 +101,50 @@ def write_mask(node: Node, segment_id: str, mask: Volume, grid: Grid) -> None:
     if not mask.values.any():
         node.GetSegmentation().ClearSegment(segment_id)
         return
-    box = grid.around(mask.cropped().grid)
-    start = np.rint(grid.indices(box.points(np.zeros(3)))).astype(int)
-    image = to_image(mask.on(box).values, slicer.vtkOrientedImageData())
-    image.SetExtent(np.stack([start, start + box.shape - 1], axis=1)[::-1].ravel().tolist())
-    image.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(grid.affine))
+    image = _labelmap(mask, grid)
     logic = slicer.vtkSlicerSegmentationsModuleLogic
     logic.SetBinaryLabelmapToSegment(image, node, segment_id, logic.MODE_REPLACE, image.GetExtent())
 
 
-def as_label_map(node: Node) -> tuple[Volume, bool]:
-    """Any segmentation in world space, and whether its segments are ours. Others keep their label values."""
-    segments = list(_segments(node))
-    if not segments:
+def is_ours(node: Node) -> bool:
+    return all(node.GetSegmentation().GetSegment(key) for key in ("necrosis", "oedema")) or bool(
+        node.GetAttribute(UNMEASURED)
+    )
+
+
+def our_maps(node: Node) -> dict[str, Volume]:
+    """One of our own segmentations in world space: "labels" and, if outlined, "non_enhancing"."""
+    masks = read_masks(node)
+    values = {NON_ENHANCING: Label.OEDEMA.value} | {key: label.value for key, label in LABELS.items()}
+    maps = {"labels": _in_world(node, masks, values)}
+    return maps | (
+        {NON_ENHANCING: _in_world(node, masks, {NON_ENHANCING: 1})} if NON_ENHANCING in masks else {}
+    )
+
+
+def as_label_map(node: Node) -> Volume:
+    """Any segmentation in world space, with its segments' own label values."""
+    masks, values = read_masks(node), {segment_id: value for segment_id, value, _ in _segments(node)}
+    if not values:
         raise InputError(f"{node.GetName()} has no segments with a binary labelmap.")
-    masks, values = read_masks(node), {segment_id: value for segment_id, value, _ in segments}
-    ours = values.keys() <= STYLES.keys()
-    if ours:
-        values = {NON_ENHANCING: Label.OEDEMA.value} | {key: label.value for key, label in LABELS.items()}
-    elif len({values[segment_id] for segment_id in masks}) < len(masks):
+    if len({values[segment_id] for segment_id in masks}) < len(masks):
         raise InputError(f"Segments of {node.GetName()} share a label value. Export it to a labelmap first.")
+    return _in_world(node, masks, values)
+
+
+def _in_world(node: Node, masks: dict[str, Volume], values: dict[str, int]) -> Volume:
     grid = next(iter(masks.values())).grid if masks else Grid((1, 1, 1), np.eye(4))
     labels = _painted(masks, values, grid)
-    return labels.on(labels.grid.padded(2)).moved(to_world(node)), ours
+    return labels.on(labels.grid.padded(2)).moved(to_world(node))
+
+
+def _labelmap(volume: Volume, grid: Grid) -> Node:
+    box = grid.around(volume.cropped().grid)
+    start = np.rint(grid.indices(box.points(np.zeros(3)))).astype(int)
+    image = to_image(volume.on(box).values, slicer.vtkOrientedImageData())
+    image.SetExtent(np.stack([start, start + box.shape - 1], axis=1)[::-1].ravel().tolist())
+    image.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(grid.affine))
+    return image
 
 
 def _segments(node: Node) -> list[tuple[str, int, Node]]:

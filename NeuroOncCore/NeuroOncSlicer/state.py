@@ -7,6 +7,7 @@ from typing import Any
 import slicer
 
 Node = Any  # Slicer's wrapped classes have no type information
+OURS = "NeuroOnc.Derived"  # an attribute of the nodes that a module makes; it names the module
 
 
 class State:
@@ -29,6 +30,12 @@ class State:
     def set_node(self, role: str, node: Node | None) -> None:
         if node is not self.node(role):
             self.parameter_node().SetNodeReferenceID(role, node.GetID() if node else None)
+
+    def own(self, role: str, node: Node) -> Node:
+        """Refer to a node that this module made, and mark it as such."""
+        node.SetAttribute(OURS, self.parameter_node().GetSingletonTag())
+        self.set_node(role, node)
+        return node
 
     def remove_node(self, role: str) -> None:
         """From the scene too, with its display and storage nodes."""

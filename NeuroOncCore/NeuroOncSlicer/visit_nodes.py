@@ -3,7 +3,8 @@
 It has its own copies of the scans, so that it neither moves the user's volumes nor depends on them.
 """
 
-from collections.abc import Mapping
+import json
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import slicer
@@ -11,13 +12,13 @@ import slicer
 from neuroonc.errors import InputError
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.volume import Volume
-from neuroonc.labels import Region, Stage
-from neuroonc.measurement.outline import Outline
+from neuroonc.labels import Label, Region, Stage
+from neuroonc.measurement.outline import REJECTED, Outline
 from neuroonc.measurement.visit import Evidence, Visit, VisitRecord
 from NeuroOncSlicer import segments
-from NeuroOncSlicer.state import Node, State
+from NeuroOncSlicer.state import OURS, Node, State
 from NeuroOncSlicer.surfaces import show_surface
-from NeuroOncSlicer.volumes import add_node, add_volume, local_volume, set_window
+from NeuroOncSlicer.volumes import Snapshot, add_node, add_volume, has_image, local_volume, set_window
 
 SUBTRACTION = "subtraction"
 SUBTRACTION_WINDOW = (-20, 100)  # percent of the brain's median
@@ -47,11 +48,22 @@ class VisitNodes:
             self._visit = revision, Visit(segments.read_outline(segmentation, evidence.record.grid), evidence)
         return self._visit[1]
 
-    def rewrite(self, outline: Outline) -> None:
-        visit = self.visit()
-        segments.write_outline(self._needed("segmentation"), outline, visit.record.grid, visit.outline)
+    def reject(self, mask: Volume) -> None:
+        self._rewrite(self.visit().outline.set_aside(mask, *REJECTED))
 
-    def store(self, visit: Visit, scans: Mapping[Sequence, Volume], to_world: np.ndarray | None) -> None:
+    def restore(self, mask: Volume) -> None:
+        self._rewrite(self.visit().outline.restore(mask))
+
+    def scan(self, name: str = Sequence.T1C) -> Node:
+        """The aligned copy of a scan, or else of the reference."""
+        return self.node(name) or self._needed(self._read_evidence().record.reference)
+
+    @property
+    def edited(self) -> bool:
+        node = self.node("segmentation")
+        return bool(node and (self.visit().edited or segments.foreign_segments(node)))
+
+    def store(self, visit: Visit, scans: Mapping[Sequence, Snapshot], to_world: np.ndarray | None) -> None:
         record, parent = visit.record, None
         if to_world is not None:
             transform = self._keep(
@@ -60,28 +72,33 @@ class VisitNodes:
             slicer.util.updateTransformMatrixFromArray(transform, to_world)
             parent = transform.GetID()
         for sequence, scan in scans.items():
-            moved = scan.moved(np.array(record.sequences[sequence].get("matrix_ras", np.eye(4))))
+            moved = Snapshot(
+                scan.image, np.array(record.sequences[sequence].get("matrix_ras", np.eye(4))) @ scan.affine
+            )
             node = self._keep(sequence, add_volume(moved, f"{self.title} {sequence.display_name}"))
             node.SetAndObserveTransformNodeID(parent)
-            set_window(node, *np.percentile(scan.values[::2, ::4, ::4], [0.1, 99.9]))
+            set_window(node, *np.percentile(local_volume(node).values[::2, ::4, ::4], [0.1, 99.9]))
         for name, volume in visit.evidence.maps.items():
             node = self._keep(name, add_volume(volume, f"{self.title} {name}", hidden=name != SUBTRACTION))
             node.SetAndObserveTransformNodeID(parent)
             if name == SUBTRACTION:
                 set_window(node, *SUBTRACTION_WINDOW)
-        offered = ["enhancing", "necrosis", "oedema"]
-        offered += [] if record.stage is Stage.BEFORE else ["cavity", segments.NON_ENHANCING]
+        # In the order of their label values, which is how Slicer numbers them on export.
+        offered = [label.name.lower() for label in Label if label]
+        offered += [] if record.stage is Stage.BEFORE else [segments.NON_ENHANCING]
         node = segments.add_segmentation(f"{self.title} labels", self.node(record.reference), offered)
-        segments.write_outline(self._keep("segmentation", node), visit.outline, record.grid)
+        node.SetAttribute(segments.UNMEASURED, json.dumps(record.unmeasured))
+        segments.fill_segmentation(self._keep("segmentation", node), visit.outline, record.grid)
         self._state.set(self._key, {"record": record.to_json(), "maps": list(visit.evidence.maps)})
 
-    def clear(self, *, keep_segmentation: bool) -> None:
-        """A kept segmentation stays in the scene, hidden, in the frame of the user's own volumes."""
-        if keep_segmentation and (node := self.node("segmentation")):
+    def clear(self, in_use: Collection[Node] = ()) -> None:
+        """A segmentation that is corrected or in use stays, hidden, in the frame of the user's volumes."""
+        if (node := self.node("segmentation")) and (node in in_use or self.edited):
             node.SetName(slicer.mrmlScene.GenerateUniqueName(f"{self.title} earlier corrections"))
             node.SetAndObserveTransformNodeID(None)
             node.SetDisplayVisibility(False)
             node.GetDisplayNode().RemoveAllViewNodeIDs()
+            node.RemoveAttribute(OURS)
             self._state.set_node(f"{self._key}.segmentation", None)
         for role in (*DERIVED, *Sequence, *(self._state.get(self._key) or {}).get("maps", ())):
             self._state.remove_node(f"{self._key}.{role}")
@@ -109,7 +126,7 @@ class VisitNodes:
         node = self.node("disagreement")
         if not node:
             reference = self._needed(evidence.record.reference)
-            node = segments.add_segmentation(f"{self.title} disagreement", reference, [], hidden=True)
+            node = segments.add_segmentation(f"{self.title} disagreement", reference, [])
             self._keep("disagreement", node).GetDisplayNode().SetOpacity2DFill(1)
         if self._outdated("disagreement", (node, evidence, region)):
             segments.write_mask(
@@ -117,13 +134,24 @@ class VisitNodes:
             )
         return node
 
+    def _rewrite(self, outline: Outline) -> None:
+        visit = self.visit()
+        segments.write_outline(self._needed("segmentation"), outline, visit.record.grid, visit.outline)
+
     def _read_evidence(self) -> Evidence:
         stored = self._state.get(self._key)
-        nodes = {name: self.node(name) for name in stored["maps"] if self.node(name)}
-        source = (self._state.text(self._key), *nodes.values())
+        nodes = {
+            name: self.node(name) for name in stored["maps"] if self.node(name) and has_image(self.node(name))
+        }
+        foreign = segments.foreign_segments(self._needed("segmentation"))
+        source = (self._state.text(self._key), foreign, *nodes.values())
         if not self._evidence or self._evidence[0] != source:
             maps = {name: local_volume(node) for name, node in nodes.items()}
-            self._evidence = source, Evidence(VisitRecord.from_json(stored["record"]), maps)
+            record = VisitRecord.from_json(stored["record"])
+            if lost := sorted(stored["maps"] - maps.keys()):
+                record.doubts.append(f"Some evidence is missing from the scene: {', '.join(lost)}.")
+            record.doubts.extend(f'The added segment "{name}" is not counted.' for name in foreign)
+            self._evidence = source, Evidence(record, maps)
         return self._evidence[1]
 
     def _outdated(self, role: str, source: tuple) -> bool:
@@ -131,10 +159,9 @@ class VisitNodes:
         return outdated
 
     def _keep(self, role: str, node: Node) -> Node:
-        self._state.set_node(f"{self._key}.{role}", node)
-        return node
+        return self._state.own(f"{self._key}.{role}", node)
 
     def _needed(self, role: str) -> Node:
         if not (node := self.node(role)):
-            raise InputError(f"{self.title}: the {role} has been removed from the scene. Run again.")
+            raise InputError(f"{self.title}: its {role} has been removed from the scene. Run again.")
         return node

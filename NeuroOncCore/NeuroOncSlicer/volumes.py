@@ -1,5 +1,6 @@
 """Volume nodes to library volumes and back."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,40 +10,64 @@ from vtk.util import numpy_support
 
 from neuroonc.errors import InputError
 from neuroonc.imaging.files import refuse_shear
+from neuroonc.imaging.sorting import LooseScan
 from neuroonc.imaging.volume import Volume, translation
-from NeuroOncSlicer.state import Node
-
-OURS = "NeuroOnc.Derived"  # an attribute of the nodes that a run makes
+from NeuroOncSlicer.state import OURS, Node
 
 
-def to_world(node: Node) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A scan where the views show it now. It shares the voxels' memory, and outlives the node."""
+
+    image: vtk.vtkImageData
+    affine: np.ndarray
+
+    @classmethod
+    def of(cls, node: Node) -> "Snapshot":
+        image = vtk.vtkImageData()
+        image.ShallowCopy(node.GetImageData())
+        return cls(image, to_world(node) @ _ijk_to_ras(node))
+
+
+def to_world(node: Node, *, strict: bool = True) -> np.ndarray:
+    """Unless strict, a non-linear transform gives zeros."""
     matrix = vtk.vtkMatrix4x4()
     parent = node.GetParentTransformNode()
     if parent and not parent.IsTransformToWorldLinear():
+        if not strict:
+            return np.zeros((4, 4))
         raise InputError(f"{node.GetName()} is under a non-linear transform. Harden or remove it first.")
     slicer.vtkMRMLTransformNode.GetMatrixTransformBetweenNodes(parent, None, matrix)
     return slicer.util.arrayFromVTKMatrix(matrix)
 
 
-def from_image(image: vtk.vtkImageData, ijk_to_ras: vtk.vtkMatrix4x4) -> Volume:
+def _ijk_to_ras(node: Node) -> np.ndarray:
+    matrix = vtk.vtkMatrix4x4()
+    node.GetIJKToRASMatrix(matrix)
+    return slicer.util.arrayFromVTKMatrix(matrix)
+
+
+def from_image(image: vtk.vtkImageData, ijk_to_ras: np.ndarray) -> Volume:
     """A view of the image's memory."""
     values = numpy_support.vtk_to_numpy(image.GetPointData().GetScalars())
-    affine = slicer.util.arrayFromVTKMatrix(ijk_to_ras) @ translation(image.GetExtent()[::2])
+    affine = ijk_to_ras @ translation(image.GetExtent()[::2])
     return Volume(values.reshape(image.GetDimensions()[::-1]), affine)
 
 
+def has_image(node: Node) -> bool:
+    image = node.GetImageData()
+    return bool(image and image.GetNumberOfPoints() and image.GetNumberOfScalarComponents() == 1)
+
+
 def local_volume(node: Node) -> Volume:
-    """A copy, without the parent transforms."""
-    image, matrix = node.GetImageData(), vtk.vtkMatrix4x4()
-    if not image or not image.GetNumberOfPoints() or image.GetNumberOfScalarComponents() != 1:
+    """A view of the node's memory, without the parent transforms."""
+    if not has_image(node):
         raise InputError(f"{node.GetName()} holds no grey-scale image.")
-    node.GetIJKToRASMatrix(matrix)
-    volume = from_image(image, matrix)
-    return volume.with_values(volume.values.copy())
+    return from_image(node.GetImageData(), _ijk_to_ras(node))
 
 
 def world_volume(node: Node) -> Volume:
-    """A copy, where the views show it."""
+    """Where the views show it."""
     volume = local_volume(node).moved(to_world(node))
     refuse_shear(volume.grid, node.GetName())
     return volume
@@ -55,24 +80,37 @@ def to_image(values: np.ndarray, image: vtk.vtkImageData) -> vtk.vtkImageData:
     return image
 
 
-def add_node(class_name: str, name: str, *, derived: bool = True, hidden: bool = False) -> Node:
-    node = getattr(slicer, class_name)()
-    node.SetName(
-        slicer.mrmlScene.GenerateUniqueName(name) if slicer.mrmlScene.GetFirstNodeByName(name) else name
-    )
+def add_node(class_name: str, name: str, *, hidden: bool = False) -> Node:
+    scene, node = slicer.mrmlScene, getattr(slicer, class_name)()
+    node.SetName(scene.GenerateUniqueName(name) if scene.GetFirstNodeByName(name) else name)
     node.SetHideFromEditors(hidden)
-    if derived:
-        node.SetAttribute(OURS, "1")
-    return slicer.mrmlScene.AddNode(node)
+    return scene.AddNode(node)
 
 
-def add_volume(volume: Volume, name: str, *, derived: bool = True, hidden: bool = False) -> Node:
-    node = add_node("vtkMRMLScalarVolumeNode", name, derived=derived, hidden=hidden)
+def add_volume(volume: Volume | Snapshot, name: str, *, hidden: bool = False) -> Node:
+    node = add_node("vtkMRMLScalarVolumeNode", name, hidden=hidden)
     node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(volume.affine))
-    node.SetAndObserveImageData(to_image(volume.values, vtk.vtkImageData()))
+    image = volume.image if isinstance(volume, Snapshot) else to_image(volume.values, vtk.vtkImageData())
+    node.SetAndObserveImageData(image)
     if not hidden:
         node.CreateDefaultDisplayNodes()
     return node
+
+
+def hide_orphans(parameter_node: Node) -> bool:
+    """Hide what a module made and no longer refers to. Returns whether any of it was showing."""
+    roles: list[str] = []
+    parameter_node.GetNodeReferenceRoles(roles)
+    kept, module = [parameter_node.GetNodeReference(role) for role in roles], parameter_node.GetSingletonTag()
+    nodes = [
+        n for n in slicer.util.getNodesByClass("vtkMRMLDisplayableNode") if n.GetAttribute(OURS) == module
+    ]
+    orphans = [
+        n for n in nodes if n not in kept and not n.IsA("vtkMRMLVolumeNode") and n.GetDisplayVisibility()
+    ]
+    for node in orphans:
+        node.SetDisplayVisibility(False)
+    return bool(orphans)
 
 
 def set_window(node: Node, low: float, high: float) -> None:
@@ -88,6 +126,7 @@ def loaded_scans() -> list[Node]:
     return [node for node in plain if not node.GetHideFromEditors() and not node.GetAttribute(OURS)]
 
 
-def source_file(node: Node) -> Path | None:
+def loose_scan(node: Node) -> LooseScan:
     storage = node.GetStorageNode()
-    return Path(storage.GetFileName()) if storage and storage.GetFileName() else None
+    file = storage.GetFileName() if storage else None
+    return LooseScan(node.GetName(), Path(file).parent if file else None)

@@ -1,6 +1,19 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
 class InputError(ValueError):
     """Something that the user can put right. The message names the cause and is shown as it is."""
 
 
 class WouldOverwriteError(InputError):
     """Writing would destroy work that this software cannot make again."""
+
+
+@contextmanager
+def naming(visit: str) -> Iterator[None]:
+    """Say which visit an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{visit}: {error}") from error

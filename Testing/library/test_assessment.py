@@ -11,7 +11,7 @@ from neuroonc.errors import InputError, WouldOverwriteError
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.volume import Volume, translation
 from neuroonc.labels import Region
-from neuroonc.measurement.lesions import Flag, find_lesions
+from neuroonc.measurement.lesions import Flag, find_lesions, find_set_aside
 from neuroonc.measurement.outline import REJECTED, Outline
 from neuroonc.reporting import folder, resection
 from neuroonc.segmentation.tumour import to_labels
@@ -71,6 +71,15 @@ def test_restoring_does_not_undo_later_painting():
         4,
         3,
     ]
+
+
+def test_rejecting_and_restoring_flair_keeps_the_readers_other_work():
+    outline = Outline.of(BEFORE, non_enhancing=balls(GRID, (1, (20, 0, 0), 4)))
+    outline = outline.set_aside(outline.region(Region.ENHANCING), *REJECTED)
+    rejected = outline.set_aside(outline.region(Region.WHOLE), *REJECTED)
+    enhancement, signal = find_set_aside(rejected)
+    assert enhancement.mask.ml == pytest.approx(ball_ml(15), rel=0.02)
+    assert rejected.restore(signal.mask).digest(GRID) == outline.digest(GRID)
 
 
 def test_the_range_is_the_members_and_follows_corrections():

@@ -172,6 +172,13 @@ def test_bad_input_gets_one_message_and_the_earlier_result_survives(
     assert {path: path.read_bytes() for path in out.rglob("*.*")} == kept
 
 
+def test_a_mask_without_enhancement_proves_nothing_without_t1c(synthetic, truths, tmp_path):
+    mask = saved(truths[1].with_values(truths[1].values * (truths[1].values != 3)), tmp_path / "mask.nii")
+    study = some(synthetic["post"], tmp_path, "flair")
+    result = run(tmp_path / "out", "eor", study, "--post-labels", mask, "--basis", "enhancing")
+    assert result["residual_ml"] is None and result["gross_total_resection"] is None
+
+
 def test_the_users_assignment_wins_over_a_suspected_swap(synthetic, truths, tmp_path):
     study, mask = some(synthetic["post"], tmp_path, "t1c", "t1"), saved(truths[1], tmp_path / "mask.nii")
     flags = ("--post-t1c", "t1.nii", "--post-t1", "t1c.nii", "--post-labels", mask)

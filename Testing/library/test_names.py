@@ -11,7 +11,7 @@ NAMES = {
     "t1c": "t1c t1ce T1CE CT1 T1_post_gad T1post T1+C t1_gd T1Gd T1-KM t1_mprage_post sub-01_ce-gad_T1w "
     "ceT1 BraTS-GLI-00001-000-t1c T1PostContrast pre_t1c preop_T1_contrast AX_T1_FLAIR_POST T1_CE t1c_1",
     "t1": "t1 T1w t1n T1_pre T1_pre_contrast T1-noncontrast t1_native sub-01_T1w postop_T1 post-op_t1 "
-    "post_t1 MPRAGE T1_FLAIR T1_ohne_KM T1_pre_gad T1PreContrast T1_wo_contrast",
+    "post_t1 MPRAGE T1_FLAIR T1_ohne_KM T1_pre_gad T1PreContrast T1_wo_contrast T1_C-",
     "t2": "t2 T2w t2_tse_tra BraTS-GLI-00001-000-t2w T2_post",
     "flair": "flair FLAIR t2f T2_FLAIR T2FLAIR t2_tirm_dark-fluid 3D_FLAIR_post_gad sub-01_FLAIR FLAIR_1",
     None: "labels seg t1c_seg T1_brainmask flair_mask T2star T2* swi dwi ADC T1_subtraction t1_map scan",
@@ -79,7 +79,7 @@ def sorted_paths(*paths, known=None):
         ("p/before/t1c", "p/early/t1c_1"),
         ("p/Pre-Op/T1_post_gad", "p/Post-Op/T1_post_gad_1"),
         ("p/pre_t1c", "p/post_t1c"),
-        ("p/T1_post_preop", "p/T1_post_postop"),
+        ("p/T1_gad_preop", "p/T1_gad_postop"),
         ("p/2026-03-01/t1c", "p/2026-03-04/t1c_1"),
         ("p/pre/t1c", "p/second/t1c_1"),
     ],
@@ -90,10 +90,25 @@ def test_visits_are_told_by_name_folder_or_date(before, after):
 
 def test_visits_are_not_guessed():
     assert sorted_paths("p/a/t1c", "p/b/t1c_1") == {}
+    assert sorted_paths("p/early/t1c", "p/late/t1c_1") == {(True, "t1c"): "p/early/t1c"}
     assert sorted_paths("p/a/T1_pre", "p/a/T1_post") == {}
     assert sorted_paths("one/post/t1c", "two/post/t1c_1") == {}
 
 
 def test_the_neighbours_of_a_chosen_scan_follow_it():
     found = sorted_paths("p/a/t1c", "p/b/t1c_1", "p/b/flair", known={"p/b/t1c_1": True})
-    assert found == {(False, "t1c"): "p/a/t1c", (True, "flair"): "p/b/flair"}
+    assert found == {(True, "flair"): "p/b/flair"}
+
+
+def test_after_surgery_a_lone_post_is_ambiguous(tmp_path):
+    study(tmp_path, "T1_post.nii", "FLAIR.nii")
+    assert "t1c" in find_scans(tmp_path)
+    with pytest.raises(InputError, match="may be a T1 after contrast, or a plain T1"):
+        find_scans(tmp_path, operated=True)
+    assert find_scans(tmp_path, {"t1": Path("T1_post.nii")}, operated=True).keys() == {"t1", "flair"}
+    assert sorted_paths("p/postop/T1_post") == {}
+
+
+@pytest.mark.parametrize("agent", ["gd", "post_contrast", "+C"])
+def test_contrast_named_on_every_scan_is_still_contrast(agent):
+    assert recognise([f"T1_{agent}", f"FLAIR_{agent}"], operated=True).keys() == {"t1c", "flair"}

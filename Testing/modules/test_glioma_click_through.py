@@ -36,7 +36,7 @@ def test_real_study(panel, tmp_path):
     lesion_ml = float(panel.rows(ui.lesions)[0][0].split()[0])
     panel.act_on(0)
     assert panel.residual_ml == pytest.approx(remnant.sum() / 1000 - lesion_ml, abs=0.011)
-    assert ["Rejected", "Restore"] in [row[1:] for row in panel.rows(ui.lesions)]
+    assert ["Rejected enhancement", "Restore"] in [row[1:] for row in panel.rows(ui.lesions)]
     panel.click(ui.undo)
     assert ui.headline.text == first and ui.review_status.text == "Not reviewed"
 

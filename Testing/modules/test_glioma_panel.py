@@ -9,7 +9,7 @@ import pytest
 import slicer
 
 import host
-from neuroonc.imaging.files import write_volume
+from neuroonc.imaging.files import read_volume, write_volume
 from neuroonc.imaging.volume import Volume
 from neuroonc.synthetic.patient import synthetic_patient
 from NeuroOncSlicer import job
@@ -236,3 +236,74 @@ def test_the_panel_works_without_a_main_window(ready):
         widget.ui.run.click()
         GliomaPanel().finish()
         assert GliomaPanel().residual_ml > 0
+
+
+def test_slicers_own_files_of_a_result_are_valid_masks(edited, tmp_path):
+    edited.act_on(1)
+    node, left = edited.logic.visits["post"].node("segmentation"), edited.segment("post", "enhancing")
+    scan = edited.logic.visits["post"].scan()
+    exported = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLabelMapVolumeNode")
+    slicer.vtkSlicerSegmentationsModuleLogic.ExportSegmentsToLabelmapNode(
+        node, list(node.GetSegmentation().GetSegmentIDs()), exported, scan
+    )
+    assert np.array_equal(slicer.util.arrayFromVolume(exported) == 3, left)
+    storage = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationStorageNode")
+    storage.SetFileName(str(tmp_path / "saved.seg.nrrd"))
+    assert storage.WriteData(node)
+    assert np.array_equal(read_volume(tmp_path / "saved.seg.nrrd").values == 3, left)
+
+
+def test_corrections_reused_as_a_mask_keep_everything(done):
+    ui, node = done.ui, done.logic.visits["post"].node("segmentation")
+    done.brush("Paint", "non_enhancing", upper_half(done.segment("post", "oedema")))
+    node.GetSegmentation().AddEmptySegment("", "Mine")
+    done.settle()
+    assert 'The added segment "Mine" is not counted' in ui.caveats.text
+    rows, outlined = done.rows(ui.extents), done.segment("post", "non_enhancing")
+    done.unfold(ui.inputs_section)
+    done.choose(ui.post_labels, node)
+    host.answer(True)
+    done.click(ui.run)
+    assert not ui.editor.enabled
+    done.finish()
+    assert done.rows(ui.extents) == rows and np.array_equal(done.segment("post", "non_enhancing"), outlined)
+
+
+def test_a_second_patient_is_never_mixed_with_the_first(done, patient, tmp_path):
+    ui, first = done.ui, done.logic.visits["post"].node("segmentation")
+    slicer.util.saveScene(str(tmp_path / "other.mrb"))
+    slicer.util.loadScene(str(tmp_path / "other.mrb"))
+    done.settle()
+    assert "replaced a result" in ui.message.text and not first.GetDisplayVisibility()
+    inputs = done.logic.inputs
+    assert all(inputs.nodes(key) == inputs.used(key) for key in ("pre", "post"))
+    assert "Loaded but not used" in ui.hint.text and "have changed" not in ui.hint.text
+
+
+def test_statements_do_not_pass_to_other_scans_unasked(done, patient):
+    ui = done.ui
+    done.unfold(ui.inputs_section)
+    done.click(ui.biopsy)
+    for selector in (ui.pre_t1c, ui.post_t1c, ui.post_t1):
+        slicer.mrmlScene.RemoveNode(done.logic.inputs.node(*selector.name.split("_")))
+    done.load(patient / "pre", patient / "post")
+    assert "of the earlier inputs" in ui.review_status.text
+    host.answer(False)
+    done.run()
+    assert "class: 3A" in ui.verdict.text and not ui.biopsy.checked
+
+
+def test_a_second_candidate_undoes_the_assignment(ready, patient):
+    ready.load(patient / "post")
+    assert ready.ui.post_t1c.currentNode() is None and "Loaded but not used" in ready.ui.hint.text
+
+
+def test_a_run_that_ends_in_another_module_opens_its_views_on_return(ready):
+    slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
+    host.click(ready.ui.run)
+    slicer.util.selectModule("Data")
+    ready.finish()
+    slicer.util.selectModule("GliomaEOR")
+    display = ready.logic.visits["post"].node("segmentation").GetDisplayNode()
+    assert slicer.app.layoutManager().layout == 73501
+    assert display.GetViewNodeIDs() == (ready.view("After").mrmlSliceNode().GetID(),)

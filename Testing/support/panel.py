@@ -63,7 +63,7 @@ class GliomaPanel:
     def segment(self, key, segment_id):
         """Through Slicer's own reader, not the product's."""
         node = self.logic.visits[key].node("segmentation")
-        return slicer.util.arrayFromSegmentBinaryLabelmap(node, segment_id, self.logic.scan_node(key)) > 0
+        return slicer.util.arrayFromSegmentBinaryLabelmap(node, segment_id, self.logic.visits[key].scan()) > 0
 
     def brush(self, effect, segment_id, mask):
         self.ui.editor.setCurrentSegmentID(segment_id)

@@ -4,22 +4,21 @@ import argparse
 import sys
 from collections.abc import Sequence as Arguments
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
 
 from neuroonc import __version__
+from neuroonc.clinical.course import Tumour
 from neuroonc.clinical.resection import GTR_LIMIT_ML, Basis
+from neuroonc.clinical.response.criteria import CRITERIA, DEFAULT
 from neuroonc.errors import InputError, WouldOverwriteError
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.labels import SCHEMES, Stage
 
 
 def main(arguments: Arguments[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
-    options.out = options.out or Path(f"neuroonc-{options.job}-{datetime.now():%Y%m%d-%H%M%S}")
-    from neuroonc.cli import jobs
-
     try:
-        getattr(jobs, options.job)(options)
+        _run(arguments)
     except InputError as error:
         advice = (
             " Choose another --out, or pass --overwrite." if isinstance(error, WouldOverwriteError) else ""
@@ -31,15 +30,27 @@ def main(arguments: Arguments[str] | None = None) -> int:
     return 0
 
 
+def _run(arguments: Arguments[str] | None) -> None:
+    options = _parser().parse_args(arguments)
+    options.out = options.out or Path(f"neuroonc-{options.job}-{datetime.now():%Y%m%d-%H%M%S}")
+    if options.job == "demo":
+        import_module("neuroonc.cli.demo_job").demo(options, _run)
+    else:
+        module = "jobs" if options.job in ("segment", "eor") else "series_jobs"
+        getattr(import_module(f"neuroonc.cli.{module}"), options.job)(options)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="neuroonc", description="Measures brain tumours on MRI. Research software, not a medical device."
     )
     parser.add_argument("--version", action="version", version=__version__)
     jobs = parser.add_subparsers(dest="job", required=True, metavar="JOB")
-    demo = jobs.add_parser("demo", help="generate a synthetic patient and measure the resection")
+    demo = jobs.add_parser("demo", help="generate a synthetic patient and run the other jobs on it")
     segment = jobs.add_parser("segment", help="outline the tumour in one study")
     eor = jobs.add_parser("eor", help="extent of resection from studies before and after surgery")
+    measure = jobs.add_parser("measure", help="diameters and volumes of the lesions in a label map")
+    rano = jobs.add_parser("rano", help="response calls over a patient's visits")
 
     segment.add_argument("study", type=Path, metavar="STUDY", help="a folder with one visit's scans")
     segment.add_argument("--stage", choices=list(map(str, Stage)), default="before", help="default: before")
@@ -51,12 +62,32 @@ def _parser() -> argparse.ArgumentParser:
     eor.add_argument("post", type=Path, metavar="POST", help="the study after surgery")
     _add_resection(eor)
 
-    for job in (segment, eor):
+    measure.add_argument("labels", type=Path, metavar="LABELS", help="a label map")
+    measure.add_argument(
+        "--label", type=int, action="append", default=[], metavar="N", help="default: 3; may be repeated"
+    )
+    rano.add_argument("visits", type=Path, metavar="VISITS.csv", help="with the columns date and study")
+    _add_response(rano)
+
+    for job in (measure, rano):
+        job.add_argument(
+            "--plane", choices=["axial", "coronal", "sagittal"], default="axial", help="default: axial"
+        )
+        job.add_argument("--across-necrosis", action="store_true", help="diameters may cross enclosed holes")
+    for job in (eor, rano):
+        job.add_argument(
+            "--scheme", choices=list(SCHEMES), metavar="NAME", help=f"of given labels: {', '.join(SCHEMES)}"
+        )
+        job.add_argument(
+            "--no-register-visits", action="store_true", help="do not align the visits with each other"
+        )
+
+    for job in (segment, eor, rano):
         job.add_argument("--aligned", action="store_true", help="each study's scans are already registered")
         job.add_argument(
             "--model", type=Path, metavar="DIR", help="a folder of models to use instead of ours"
         )
-    for job in (demo, segment, eor):
+    for job in (demo, segment, eor, measure, rano):
         job.add_argument(
             "--out", type=Path, metavar="DIR", help="default: a new folder named by job and time"
         )
@@ -83,17 +114,6 @@ def _add_resection(eor: argparse.ArgumentParser) -> None:
     add("--scan-date", metavar="DATE", help="of the post-operative scan")
     add("--biopsy", action="store_true", help="the operation was a biopsy")
     add("--non-enhancing", type=Path, metavar="FILE", help="your mask of non-enhancing tumour after surgery")
-    add(
-        "--scheme",
-        choices=list(SCHEMES),
-        metavar="NAME",
-        help=f"of both visits' labels: {', '.join(SCHEMES)}",
-    )
-    add(
-        "--no-register-visits",
-        action="store_true",
-        help="measure each visit alone; the verdict is provisional",
-    )
     for prefix, title in (("pre-", "before surgery"), ("post-", "after surgery")):
         group = _add_study(eor, prefix, title)
         group.add_argument(
@@ -102,3 +122,20 @@ def _add_resection(eor: argparse.ArgumentParser) -> None:
         group.add_argument(
             f"--{prefix}scheme", choices=list(SCHEMES), metavar="NAME", help="of that mask alone"
         )
+
+
+def _add_response(rano: argparse.ArgumentParser) -> None:
+    add = rano.add_argument
+    add(
+        "--criteria",
+        choices=list(CRITERIA),
+        default=DEFAULT,
+        metavar="NAME",
+        help=f"{', '.join(CRITERIA)}; default: {DEFAULT}",
+    )
+    add("--tumour", choices=list(map(str, Tumour)), default="enhancing", help="default: enhancing")
+    add("--accept-new", action="store_true", help="count every proposed new lesion, unseen")
+    add("--no-recent-radiotherapy", action="store_true", help="there was none, or it ended long ago")
+    add("--progression-percent", type=float, metavar="N", help="for the plain criteria only")
+    add("--response-percent", type=float, metavar="N", help="for the plain criteria only")
+    add("--date-order", choices=["day-first", "month-first"], help="where the table's dates do not show it")

@@ -1,5 +1,6 @@
 """A patient's course as the response criteria see it: what goes in, and what comes out."""
 
+import datetime
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
@@ -102,8 +103,8 @@ class VisitCall:
     sum: float | None = None  # the burden that the criterion compares
     targets: tuple[str, ...] = ()  # the lesions in that sum
     non_measurable: int = 0
-    baseline_date: date | None = None
-    nadir_date: date | None = None  # what progression is judged against at this visit
+    baseline_date: datetime.date | None = None
+    nadir_date: datetime.date | None = None  # what progression is judged against at this visit
     progression_sum: float | None = None  # the sums at which this visit would be PD and PR
     response_sum: float | None = None
     imaging_only: bool = False  # steroids or clinical status are unknown

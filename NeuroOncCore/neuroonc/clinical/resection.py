@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from neuroonc.amount import Amount
-from neuroonc.clinical.timing import hours_after_surgery
+from neuroonc.clinical.timing import hours_after_surgery, stage_from_dates
 from neuroonc.errors import InputError
-from neuroonc.labels import Region
+from neuroonc.labels import Region, Stage
 
 GTR_LIMIT_ML = 0.175  # Helland 2023, after Stummer 2006
 NON_ENHANCING_BELOW_ML, NON_ENHANCING_BELOW_SHARE = 3.0, 0.1
@@ -49,6 +49,10 @@ class Facts:
             raise InputError("The limit for gross total resection must be 0 ml or more.")
         hours_after_surgery(self.surgery_date, self.scan_date)
         object.__setattr__(self, "basis", self.basis and Basis(self.basis))
+
+    def stage(self, chosen: str | None = None) -> Stage:
+        """Of the post-operative scan."""
+        return Stage(chosen or stage_from_dates(self.surgery_date, self.scan_date))
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,10 @@ class Verdict:
 
 
 def percent_resected(before_ml: float, after_ml: float) -> float:
-    return 100 * (before_ml - after_ml) / before_ml
+    """Equal counts of voxels on grids that differ by rounding are no change."""
+    return (
+        0.0 if math.isclose(before_ml, after_ml, rel_tol=1e-6) else 100 * (before_ml - after_ml) / before_ml
+    )
 
 
 def is_gross_total(residual_ml: float, limit_ml: float) -> bool:

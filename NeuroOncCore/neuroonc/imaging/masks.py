@@ -1,10 +1,13 @@
 """Label maps from elsewhere, turned into the project's labels."""
 
+from pathlib import Path
+
 import numpy as np
 
 from neuroonc.errors import InputError
+from neuroonc.imaging.files import read_volume
 from neuroonc.imaging.volume import Grid, Volume
-from neuroonc.labels import SCHEMES
+from neuroonc.labels import OUR_SCHEME, SCHEMES, Label, Region
 
 MIN_INSIDE = 0.9
 
@@ -20,6 +23,30 @@ def our_labels(mask: Volume, scheme: str) -> Volume:
     for value, label in known.items():
         labels[mask.values == value] = label
     return mask.with_values(labels)
+
+
+def read_labels(path: Path, scheme: str | None) -> tuple[Volume, Grid]:
+    """Our labels in a tight box, and the file's whole grid. With no scheme named, ours is assumed."""
+    mask = read_volume(path)
+    labels = our_labels(mask, scheme or OUR_SCHEME)
+    if scheme is None and labels.values.max() == Label.NECROSIS:
+        raise InputError(
+            "The mask holds only the value 1, which could mean any part of the tumour. Name its scheme, "
+            f"such as binary-enhancing or binary-flair; in the scheme {OUR_SCHEME}, 1 is non-enhancing core."
+        )
+    return labels, mask.grid
+
+
+def lacking_enhancement(because: str) -> InputError:
+    return InputError(
+        f"Read in the scheme {OUR_SCHEME}, the mask has no enhancing tumour, {because}. "
+        f"Name its scheme: {', '.join(SCHEMES)}."
+    )
+
+
+def unlabelled(scheme: str) -> dict[Region, str]:
+    """The regions that cannot be measured on a mask, with the reason."""
+    return dict.fromkeys(SCHEMES[scheme].lacks, f"a {scheme} mask does not label it.")
 
 
 def refuse_misplaced(mask: Volume, brain: Volume, scan: Grid, name: str) -> None:

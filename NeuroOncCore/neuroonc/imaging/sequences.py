@@ -41,27 +41,36 @@ _AFTER = _word(rf"post(?! (?:{_SURGERY})\b)")
 def words(name: str) -> list[str]:
     """Lower-case words, split at punctuation and at the humps of camel case."""
     name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[Tt][12])(?=[A-Z][a-z]{2})", " ", name.replace("*", " star"))
+    name = re.sub(r"(?i)(?<![a-z])c-(?![a-z0-9])|[ _]-c(?![a-z])", " plain ", name)
     return re.findall(r"[^\W_]+", re.sub(r"(?i)\bsub-(?=\w)", "subject", name).lower())
 
 
-def recognise(names: Iterable[str]) -> dict[Sequence, list[str]]:
-    """The candidates for each sequence among one visit's names. Masks and other images are left out."""
-    texts = {name: words(name) for name in names}
-    texts = {name: text for name, text in texts.items() if _sequence(text)} or texts
-    # What every name has, such as "post" or a patient's initial, speaks of the visit and not of contrast.
-    leading = {"post"} & {word for text in texts.values() for word in text[:1]}
-    shared = set.intersection(*map(set, texts.values())) if len(texts) > 1 else leading
-    shared = {word for word in shared if not _sequence([word])}
+def recognise(names: Iterable[str], *, operated: bool = False) -> dict[Sequence, list[str]]:
+    """The candidates for each sequence among one visit's names. Masks and other images are left out.
+
+    After surgery, a lone "T1 post" may be after contrast or after the operation, and is listed as both.
+    """
+    texts = {name: text for name in names if _sequence(text := words(name))}
+    t1s = [text for text in texts.values() if _sequence(text) in (Sequence.T1C, Sequence.T1)]
     found: dict[Sequence, list[str]] = {}
     for name, text in texts.items():
-        sequence = _sequence(text)
-        if sequence is Sequence.T1C:
-            sequence = _sequence(
-                [word for i, word in enumerate(text) if word not in shared or word in text[:i]]
-            )
-        if sequence:
+        sequences = {_sequence(text)}
+        if sequences == {Sequence.T1C}:
+            text = _own_words(text, t1s if len(t1s) > 1 else list(texts.values()), lone=len(t1s) == 1)
+            sequences = {_sequence(text)}
+            if operated and len(t1s) == 1:
+                sequences.add(_sequence([word for word in text if word != "post"]))
+        for sequence in filter(None, sequences):
             found.setdefault(sequence, []).append(name)
     return found
+
+
+def _own_words(text: list[str], others: list[list[str]], *, lone: bool) -> list[str]:
+    """What all the names have, such as "post" or a patient's initial, is not about contrast."""
+    shared = {word for word in ("post", "c") if all(word in other for other in others)}
+    if lone:  # with no other T1 to compare, only what comes before the sequence is dropped
+        shared &= set(text[: next((i for i, word in enumerate(text) if _sequence([word])), 0)])
+    return [word for i, word in enumerate(text) if word not in shared or word in text[:i]]
 
 
 def _sequence(name_words: list[str]) -> Sequence | None:

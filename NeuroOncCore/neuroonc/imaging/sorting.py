@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from neuroonc.imaging.sequences import AGENT, Sequence, recognise, words
+from neuroonc.tables.dates import date_in_name
 
 _SURGERY = r" ?(?:op|oper\w*|surg\w*|resect\w*)"
 _BEFORE = rf"\b(?:pre{_SURGERY}|before|baseline)\b"
 _AFTER = rf"\b(?:post{_SURGERY}|after|early|follow ?up)\b"
 # Later in a name, or beside "contrast", a bare pre or post is about the injection.
 _LEADING = r"^{}\b(?! (?:" + AGENT + r")\b)"
-_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_]?([01]\d)[-_]?([0-3]\d)(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,10 @@ def sort_scans(scans: Mapping[str, LooseScan], known: Mapping[str, bool]) -> dic
     for group, keys in groups.items():
         side = sides[group]
         if side is not None and list(sides.values()).count(side) == 1:
-            for sequence, names in recognise(scans[key].name for key in keys).items():
+            for sequence, names in recognise((scans[key].name for key in keys), operated=side).items():
                 found[side, sequence] = [key for key in keys if scans[key].name in names and key not in known]
-    return {slot: keys[0] for slot, keys in found.items() if len(keys) == 1}
+    listed = [key for keys in found.values() for key in keys]
+    return {slot: keys[0] for slot, keys in found.items() if len(keys) == 1 and listed.count(keys[0]) == 1}
 
 
 def _is_after(name: str) -> bool | None:
@@ -61,13 +62,13 @@ def _side(group: tuple[bool | None, PurePath | None], stated: set[bool]) -> bool
 
 
 def _pair(sides: list[bool | None], folders: list[PurePath | None]) -> list[bool | None]:
-    """Of two folders side by side, one is the other's opposite, and the later date is after surgery."""
+    """Of two folders side by side, the one not before surgery is after it, and so is the later date."""
     first, second = folders
     if not first or not second or first == second or first.parent != second.parent:
         return sides
-    if sides.count(None) == 1:
-        return [not sides[1], sides[1]] if sides[0] is None else [sides[0], not sides[0]]
-    dates = [_DATE.findall(folder.name) for folder in (first, second)]
-    if sides == [None, None] and all(dates) and dates[0] != dates[1]:
-        return [dates[0] > dates[1], dates[1] > dates[0]]
+    if set(sides) == {False, None}:
+        return [side is None for side in sides]
+    one, other = [date_in_name(folder.name) for folder in (first, second)]
+    if sides == [None, None] and one and other and one != other:
+        return [one > other, other > one]
     return sides

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from neuroonc.errors import InputError
 from neuroonc.imaging.files import image_stem, read_volume
 from neuroonc.imaging.sequences import Sequence, recognise
 from neuroonc.imaging.volume import Volume
+from neuroonc.labels import Region
 
 EXTENT_MM = (30, 600)  # along each axis of a scan
 MAX_SLICE_MM = 12
@@ -24,6 +25,8 @@ class StudyFiles:
     brain_mask: Path | None = None
     labels: Path | None = None  # replaces the network
     scheme: str | None = None  # of `labels`; None means ours, if the values allow no other reading
+    unmeasured: dict[Region, str] = field(default_factory=dict)  # what `labels` is known to lack, and why
+    non_enhancing: Path | None = None  # the reader's outline of non-enhancing tumour
 
 
 def reference_sequence(available: Collection[Sequence]) -> Sequence | None:
@@ -31,15 +34,25 @@ def reference_sequence(available: Collection[Sequence]) -> Sequence | None:
     return next((s for s in (Sequence.T1C, Sequence.FLAIR) if s in available), None)
 
 
-def find_scans(folder: Path, chosen: Mapping[Sequence, Path | None] | None = None) -> dict[Sequence, Path]:
+def image_files(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.iterdir())
+        if image_stem(path) and path.is_file() and path.name[0] != "."
+    ]
+
+
+def find_scans(
+    folder: Path, chosen: Mapping[Sequence, Path | None] | None = None, *, operated: bool = False
+) -> dict[Sequence, Path]:
     """Recognise the scans by name. `chosen` wins, and None there leaves a sequence out."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. A study is a folder with one visit's scans.")
     chosen = chosen or {}
     scans = {s: folder / path if (folder / path).exists() else path for s, path in chosen.items() if path}
     taken = {path.resolve() for path in scans.values()}
-    files = [p for p in sorted(folder.iterdir()) if image_stem(p) and p.is_file() and p.name[0] != "."]
-    for sequence, stems in recognise(image_stem(path) or "" for path in files).items():
+    files = image_files(folder)
+    for sequence, stems in recognise((image_stem(path) or "" for path in files), operated=operated).items():
         candidates = [p for p in files if image_stem(p) in stems and p.resolve() not in taken]
         if sequence in chosen or not candidates:
             continue
@@ -47,6 +60,10 @@ def find_scans(folder: Path, chosen: Mapping[Sequence, Path | None] | None = Non
             raise InputError(
                 f"{folder} has more than one {sequence.display_name}: "
                 f"{', '.join(path.name for path in candidates)}. Name the one to use."
+            )
+        if candidates[0] in scans.values():
+            raise InputError(
+                f"{candidates[0]} may be a T1 after contrast, or a plain T1 after surgery. Say which it is."
             )
         scans[sequence] = candidates[0]
     if not reference_sequence(scans):

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from neuroonc.imaging.morphology import pieces
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Region
-from neuroonc.measurement.outline import REJECTED, Aside, Outline
+from neuroonc.measurement.outline import REJECTED, REJECTED_SIGNAL, Aside, Outline
 from neuroonc.measurement.visit import Visit
 
 FAR_MM = 15
@@ -46,7 +46,8 @@ def find_set_aside(outline: Outline) -> list[Lesion]:
     """Each rejected lesion, then everything that each rule took."""
     if not outline.aside.any():
         return []
-    found = [(mask, Aside.REJECTED_ENHANCING) for mask in pieces(outline.aside_as(*REJECTED))]
+    found = [(mask, Aside.REJECTED_ENHANCING) for mask in pieces(outline.aside_as(Aside.REJECTED_ENHANCING))]
+    found += [(mask, Aside.REJECTED_OEDEMA) for mask in pieces(outline.aside_as(*REJECTED_SIGNAL))]
     found += [(outline.aside_as(kind).cropped(), kind) for kind in Aside if kind not in REJECTED]
     return [
         Lesion(mask, _middle(mask.points(STEP_MM)), aside=kind) for mask, kind in found if mask.values.any()

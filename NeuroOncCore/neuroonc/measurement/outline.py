@@ -1,7 +1,7 @@
 """One visit's labels, with what a rule or the reader has set aside and can bring back."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
@@ -19,12 +19,14 @@ class Aside(Enum):
     REJECTED_NECROSIS = (4, Label.NECROSIS, Label.BACKGROUND)
     REJECTED_OEDEMA = (5, Label.OEDEMA, Label.BACKGROUND)
     REJECTED_ENHANCING = (6, Label.ENHANCING, Label.BACKGROUND)
+    REJECTED_NON_ENHANCING = (7, Label.OEDEMA, Label.BACKGROUND)
 
     def __init__(self, code: int, was: Label, now: Label) -> None:
         self.code, self.was, self.now = code, was, now
 
 
-REJECTED = (Aside.REJECTED_NECROSIS, Aside.REJECTED_OEDEMA, Aside.REJECTED_ENHANCING)
+REJECTED_SIGNAL = (Aside.REJECTED_NECROSIS, Aside.REJECTED_OEDEMA, Aside.REJECTED_NON_ENHANCING)
+REJECTED = (*REJECTED_SIGNAL, Aside.REJECTED_ENHANCING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,8 @@ class Outline:
         chosen = where.on(self.labels.grid).values
         for kind in kinds:
             voxels = chosen & (self.labels.values == kind.was.value)
+            if kind is Aside.REJECTED_NON_ENHANCING:
+                voxels &= self.non_enhancing
             labels[voxels], aside[voxels] = kind.now, kind.code
         return Outline(self.labels.with_values(labels), aside, self.non_enhancing & (labels > 0))
 
@@ -83,7 +87,8 @@ class Outline:
         for kind in Aside:
             voxels = chosen & self.aside_as(kind).values
             labels[voxels], aside[voxels] = kind.was, 0
-        return replace(self, labels=self.labels.with_values(labels), aside=aside)
+        marked = self.non_enhancing | (chosen & self.aside_as(Aside.REJECTED_NON_ENHANCING).values)
+        return Outline(self.labels.with_values(labels), aside, marked)
 
     def digest(self, grid: Grid) -> str:
         """Equal for equal labels in the same voxels of the visit's grid, whatever box holds them."""

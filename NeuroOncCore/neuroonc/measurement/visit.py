@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from neuroonc.amount import Amount
+from neuroonc.imaging.masks import unlabelled
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.volume import Grid, Volume
-from neuroonc.labels import Region, Stage
+from neuroonc.labels import OUR_SCHEME, Region, Stage
 from neuroonc.measurement.outline import Outline
 from neuroonc.measurement.votes import Votes
 
@@ -24,7 +25,7 @@ class VisitRecord:
     ijk_to_ras: list[list[float]]
     sequences: dict[Sequence, dict[str, Any]]  # each one's registration to the reference
     aligned: bool  # by the user's word, so not registered
-    brain_mask: str  # "model", "stripped" or "given"
+    brain_mask: str  # "model", "stripped", "given" or "none"
     members: int  # 0 where a mask replaced the network
     scheme: str | None  # of that mask
     unmeasured: dict[Region, str]  # with the reason
@@ -65,6 +66,28 @@ class Evidence:
 class Visit:
     outline: Outline
     evidence: Evidence
+
+    @classmethod
+    def of_mask(
+        cls, labels: Volume, grid: Grid, stage: Stage = Stage.FOLLOW_UP, scheme: str = OUR_SCHEME
+    ) -> "Visit":
+        """Our labels with no scans behind them."""
+        outline = Outline.of(labels)
+        record = VisitRecord(
+            stage=stage,
+            reference=Sequence.T1C,
+            shape=list(grid.shape),
+            ijk_to_ras=grid.affine.tolist(),
+            sequences={},
+            aligned=False,
+            brain_mask="none",
+            members=0,
+            scheme=scheme,
+            unmeasured=unlabelled(scheme),
+            doubts=[],
+            labels_digest=outline.digest(grid),
+        )
+        return cls(outline, Evidence(record))
 
     @property
     def record(self) -> VisitRecord:

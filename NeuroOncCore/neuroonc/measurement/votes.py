@@ -31,7 +31,8 @@ class Votes:
     def collect(cls, labels: Volume, member_bits: Volume, grid: Grid, members: int) -> "Votes":
         box = grid.clip(member_bits.cropped(1).grid, labels.grid)
         bits = member_bits.on(box).values | pack_votes(labels.on(box).values, ENSEMBLE)
-        return cls(Volume(bits, box.affine).cropped(), members)
+        tight = Volume(bits, box.affine).cropped()
+        return cls(tight.with_values(tight.values.copy()), members)
 
     def member_ml(self, mask: Volume, region: Region) -> np.ndarray:
         """Each member's volume of the region, had it been given the corrections that `mask` has."""
@@ -53,6 +54,13 @@ class Votes:
         if not (bits & _bit(region, ENSEMBLE)).any():
             return None
         return int((self._count(bits, region) >= len(points) / 4).sum())
+
+    def member_ratios(self, lesion: Volume, region: Region) -> np.ndarray:
+        """Each member's volume around a lesion, over the ensemble's; ones if the reader drew it."""
+        zone = lesion.grid.padded(EDIT_REACH_MM)
+        bits = self.bits.on(zone).values[widened(lesion.on(zone).values, zone, EDIT_REACH_MM)]
+        proposed = np.count_nonzero(bits & _bit(region, ENSEMBLE))
+        return self._count(bits, region) / proposed if proposed else np.ones(self.members)
 
     def disagreement(self, region: Region) -> Volume:
         """Where some members outlined the region and others did not."""

@@ -3,8 +3,9 @@
 import csv
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,6 +20,7 @@ RESULT = "result.json"
 NOTICE = "Research software, not a medical device."
 
 Table = list[dict[str, Any]]
+Content = Volume | Callable[[], Volume] | Table  # a function makes a large volume only while it is written
 
 
 def read_result(folder: Path) -> dict[str, Any]:
@@ -55,7 +57,7 @@ def check_replaceable(folder: Path) -> None:
 
 
 def write_result(
-    folder: Path, job: str, document: dict[str, Any], files: Mapping[str, Volume | Table], *, overwrite: bool
+    folder: Path, job: str, document: dict[str, Any], files: Mapping[str, Content], *, overwrite: bool
 ) -> None:
     earlier = _recorded(folder)
     if not overwrite:
@@ -65,7 +67,7 @@ def write_result(
                 raise WouldOverwriteError(f"{folder / name} exists and is not part of an earlier result.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".writing-", dir=folder) as temporary, ThreadPoolExecutor() as pool:
+        with TemporaryDirectory(prefix=".writing-", dir=folder) as temporary, ThreadPoolExecutor(4) as pool:
             stage = Path(temporary)
             digests = dict(
                 zip(files, pool.map(_write, [stage / name for name in files], files.values()), strict=True)
@@ -76,7 +78,9 @@ def write_result(
                 "job": job,
                 "notice": NOTICE,
             }
-            text = json.dumps(head | document | {"files": digests}, indent=2, allow_nan=False)
+            text = json.dumps(
+                head | document | {"files": digests}, indent=2, allow_nan=False, default=date.isoformat
+            )
             (stage / RESULT).write_text(text + "\n", encoding="utf-8")
             for name in [*files, RESULT]:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -101,18 +105,25 @@ def _recorded(folder: Path) -> dict[str, str]:
     }
 
 
-def _write(path: Path, content: Volume | Table) -> str:
+def _write(path: Path, content: Content) -> str:
     path.parent.mkdir(parents=True, exist_ok=True)
+    if callable(content):
+        content = content()
     if isinstance(content, Volume):
         write_volume(content, path)
     else:
         with path.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
             writer.writerows([content[0].keys()] if content else [])
-            writer.writerows(
-                [round(v, 4) if isinstance(v, float) else v for v in row.values()] for row in content
-            )
+            writer.writerows(map(_cell, row.values()) for row in content)
     return _digest(path)
+
+
+def _cell(value: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return round(value, 4) if isinstance(value, float) else value
 
 
 def _digest(path: Path) -> str:

@@ -1,5 +1,6 @@
 """One visit as JSON and as images."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from neuroonc.labels import Label
 from neuroonc.measurement.lesions import Lesion
 from neuroonc.measurement.outline import Aside, Outline
 from neuroonc.measurement.visit import Evidence, Visit, VisitRecord
+from neuroonc.reporting.folder import Content
 
 
 def visit_json(visit: Visit) -> dict[str, Any]:
@@ -34,14 +36,15 @@ def lesion_json(lesion: Lesion) -> dict[str, Any]:
     }
 
 
-def visit_images(visit: Visit) -> dict[str, Volume]:
+def visit_images(visit: Visit, prefix: str = "") -> dict[str, Content]:
     """Masks on the study's own grid; the evidence in the boxes that hold it."""
     outline, grid = visit.outline, visit.record.grid
-    images = {"labels.nii.gz": outline.labels.on(grid)}
+    images: dict[str, Content] = {"labels.nii.gz": partial(outline.labels.on, grid)}
     for name, mask in {"set_aside": outline.aside_map, "non_enhancing": outline.non_enhancing_map}.items():
         if mask.values.any():
-            images[f"{name}.nii.gz"] = mask.on(grid)
-    return images | {f"evidence/{name}.nii.gz": volume for name, volume in visit.evidence.maps.items()}
+            images[f"{name}.nii.gz"] = partial(mask.on, grid)
+    images |= {f"evidence/{name}.nii.gz": volume for name, volume in visit.evidence.maps.items()}
+    return {prefix + name: image for name, image in images.items()}
 
 
 def read_visit(folder: Path, stored: dict[str, Any]) -> Visit:

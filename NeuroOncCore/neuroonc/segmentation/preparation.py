@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroonc.errors import InputError
-from neuroonc.imaging.registration import Alignment, Target
+from neuroonc.imaging.registration import MIN_SHARPNESS, Alignment, Target
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import reference_sequence, refuse_doubles
 from neuroonc.imaging.volume import Grid, Volume
@@ -16,6 +16,7 @@ from neuroonc.segmentation.runtime import Models
 MARGIN_MM = 4
 TOP_PERCENTILE = 99.95
 BLANK_SHARE = 0.5
+SAME_SEQUENCE_SHARPNESS = 1.45  # one sequence agrees with itself better than two do, so more is asked of it
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,16 @@ def prepare(
     scans = {sequence: scan.on(brain.grid, linear=True) for sequence, scan in scans.items()}
     _check_content(scans, covered, brain)
     return PreparedStudy(reference, grid, brain, source, scans, covered, alignments)
+
+
+def align_studies(fixed: PreparedStudy, moving: PreparedStudy, failure: str) -> Alignment:
+    """Two visits' brains, on the first sequence that both have."""
+    shared = next((sequence for sequence in fixed.scans if sequence in moving.scans), None)
+    scans = ((study.scans[shared or study.reference], study.brain) for study in (fixed, moving))
+    first, second = (scan.with_values(scan.values * brain.values) for scan, brain in scans)
+    return Target(first, fixed.brain).align(
+        second, failure, SAME_SEQUENCE_SHARPNESS if shared else MIN_SHARPNESS
+    )
 
 
 def _brain(scan: Volume, given: Volume | None, models: Models) -> tuple[Volume, str]:

@@ -1,12 +1,15 @@
 """Saving and opening the results of each job."""
 
+from datetime import date
 from pathlib import Path
 from typing import Any
 
-from neuroonc.imaging.volume import Volume
 from neuroonc.measurement.case import POST, PRE, Case
+from neuroonc.measurement.series import PlacedVisit
 from neuroonc.measurement.visit import Visit
-from neuroonc.reporting.folder import Table, read_result, write_result
+from neuroonc.reporting.course import SeriesResult, series_json, series_tables
+from neuroonc.reporting.folder import Content, read_result, write_result
+from neuroonc.reporting.lesion_sizes import flat
 from neuroonc.reporting.resection import Assessment, resection_json, resection_tables
 from neuroonc.reporting.visit import read_visit, visit_images, visit_json
 
@@ -27,9 +30,9 @@ def save_resection(
     result: Assessment, folder: Path, *, confirmed: bool = False, overwrite: bool = False
 ) -> None:
     document = resection_json(result, confirmed=confirmed)
-    files: dict[str, Volume | Table] = dict(resection_tables(document))
+    files: dict[str, Content] = dict(resection_tables(document))
     for key, visit in result.case.visits.items():
-        files |= {f"{key}/{name}": image for name, image in visit_images(visit).items()}
+        files |= visit_images(visit, f"{key}/")
     write_result(folder, "eor", document, files, overwrite=overwrite)
 
 
@@ -37,3 +40,31 @@ def open_case(folder: Path) -> Case:
     document = read_result(folder)
     visits = {key: read_visit(folder / key, stored) for key, stored in document["visits"].items()}
     return Case(visits.get(PRE), visits[POST], document["registration"], document["model_version"])
+
+
+def save_measurement(document: dict[str, Any], folder: Path, *, overwrite: bool = False) -> None:
+    table = [flat(lesion) for lesion in document["lesions"]]
+    write_result(folder, "measure", document, {"lesions.csv": table}, overwrite=overwrite)
+
+
+def save_series(
+    result: SeriesResult, folder: Path, *, confirmed: bool = False, overwrite: bool = False
+) -> None:
+    document = series_json(result, confirmed=confirmed)
+    files: dict[str, Content] = dict(series_tables(document))
+    for visit in result.visits:
+        files |= visit_images(visit.placed.visit, f"{visit.date}/")
+    write_result(folder, "rano", document, files, overwrite=overwrite)
+
+
+def open_series(folder: Path) -> dict[date, PlacedVisit]:
+    """The visits as they are on disk now. The reader's decisions stay in result.json."""
+    document = read_result(folder)
+    return {
+        date.fromisoformat(stored["date"]): PlacedVisit(
+            read_visit(folder / stored["date"], stored["segmentation"]),
+            stored["placement"],
+            document["model_version"],
+        )
+        for stored in document["visits"]
+    }

@@ -1,27 +1,25 @@
 """One study to labels. It opens in one step and is outlined in another, so that bad input fails early."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from neuroonc.errors import InputError
 from neuroonc.imaging.files import read_volume
-from neuroonc.imaging.masks import our_labels, refuse_misplaced
+from neuroonc.imaging.masks import unlabelled
 from neuroonc.imaging.morphology import widened
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles, read_scans
 from neuroonc.imaging.volume import Volume
-from neuroonc.labels import OUR_SCHEME, SCHEMES, Label, Region, Stage
+from neuroonc.labels import OUR_SCHEME, Region, Stage
 from neuroonc.measurement.outline import Outline
+from neuroonc.measurement.tumour_bed import apply_rules
 from neuroonc.measurement.visit import Evidence, Visit, VisitRecord
 from neuroonc.segmentation import contrast, quality
+from neuroonc.segmentation.anatomy import find_ventricles
+from neuroonc.segmentation.given import given_labels, given_outline
 from neuroonc.segmentation.preparation import PreparedStudy, prepare
 from neuroonc.segmentation.runtime import Models
 from neuroonc.segmentation.tumour import segment_tumour
 from neuroonc.workflows.progress import Progress, silent
-
-MASK_SLACK_MM = 10  # a tumour at the surface may lie outside the brain mask
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,8 @@ class OpenStudy:
     prepared: PreparedStudy
     stage: Stage
     mask: Volume | None  # given labels, on the study's grid
-    scheme: str | None
+    non_enhancing: Volume | None
+    files: StudyFiles
     maps: dict[str, Volume]
     doubts: list[str]
 
@@ -61,14 +60,14 @@ def open_study(files: StudyFiles, stage: Stage, models: Models, aligned: bool) -
             doubts.append(swapped)
         if stage is not Stage.BEFORE:
             maps = {"subtraction": difference, "bright": contrast.bright_before_contrast(prepared)}
-    mask = _given_labels(files.labels, files.scheme, prepared, stage) if files.labels else None
-    return OpenStudy(
-        prepared, stage, mask, (files.scheme or OUR_SCHEME) if files.labels else None, maps, doubts
-    )
+    mask = given_labels(files.labels, files.scheme, prepared, stage) if files.labels else None
+    marked = given_outline(files.non_enhancing, prepared) if files.non_enhancing else None
+    return OpenStudy(prepared, stage, mask, marked, files, maps, doubts)
 
 
 def outline_study(study: OpenStudy, models: Models, progress: Progress) -> Visit:
-    prepared, maps = study.prepared, dict(study.maps)
+    prepared, maps, files = study.prepared, dict(study.maps), study.files
+    scheme = (files.scheme or OUR_SCHEME) if files.labels else None
     if study.mask is None:
         labels, votes = segment_tumour(
             prepared, study.stage, models, lambda n, of: progress(f"network {n} of {of}", (n - 1) / of)
@@ -76,8 +75,9 @@ def outline_study(study: OpenStudy, models: Models, progress: Progress) -> Visit
         maps["votes"], members, unmeasured = votes.bits, votes.members, quality.unmeasured(prepared)
     else:
         labels, members = study.mask, 0
-        lacking = SCHEMES[study.scheme or OUR_SCHEME].lacks
-        unmeasured = dict.fromkeys(lacking, f"a {study.scheme} mask does not label it.")
+        unmeasured = (
+            quality.unmeasured(prepared, labels) | unlabelled(scheme or OUR_SCHEME) | files.unmeasured
+        )
     outline = Outline.of(labels)
     record = VisitRecord(
         stage=study.stage,
@@ -90,7 +90,7 @@ def outline_study(study: OpenStudy, models: Models, progress: Progress) -> Visit
         aligned=len(prepared.scans) > 1 and not prepared.alignments,
         brain_mask=prepared.brain_source,
         members=members,
-        scheme=study.scheme,
+        scheme=scheme,
         unmeasured=unmeasured,
         doubts=study.doubts + quality.cut_off(outline.region(Region.WHOLE), prepared),
         labels_digest=outline.digest(prepared.grid),
@@ -98,33 +98,20 @@ def outline_study(study: OpenStudy, models: Models, progress: Progress) -> Visit
     return Visit(outline, Evidence(record, maps))
 
 
-def on_study_grid(mask: Volume, study: PreparedStudy, name: str) -> Volume:
-    brain = study.brain.on(study.brain.grid.upright(2).padded(MASK_SLACK_MM))
-    allowed = brain.with_values(widened(brain.values, brain.grid, MASK_SLACK_MM))
-    refuse_misplaced(mask, allowed, study.grid, name)
-    return mask.on(study.grid.clip(mask.cropped(1).grid.padded(1))).cropped()
+def judged(visit: Visit, study: PreparedStudy, models: Models, old_labels: Volume | None = None) -> Visit:
+    """An operated brain's visit after the rules for the tumour bed. `old_labels` are from before surgery."""
+    ventricles = find_ventricles(study, models)
+    lining = ventricles.with_values(widened(ventricles.values, ventricles.grid, 2)).cropped()
+    visit = replace(visit, evidence=Evidence(visit.record, visit.evidence.maps | {"ventricles": lining}))
+    if visit.record.scheme:  # a given mask is somebody's own work, and no rule changes it
+        return visit
+    return visit.delivered(apply_rules(visit.outline, ventricles, old_labels))
 
 
-def _given_labels(path: Path, scheme: str | None, study: PreparedStudy, stage: Stage) -> Volume:
-    labels = on_study_grid(our_labels(read_volume(path), scheme or OUR_SCHEME), study, "mask")
-    present = set(np.unique(labels.values).tolist()) - {Label.BACKGROUND}
-    if scheme is None and present == {Label.NECROSIS}:
-        raise InputError(
-            "The mask holds only the value 1, which could mean any part of the tumour. Name its scheme, "
-            f"such as binary-enhancing or binary-flair; in the scheme {OUR_SCHEME}, 1 is non-enhancing core."
-        )
-    if scheme is None and present and Label.ENHANCING not in present and _enhances(labels, study, stage):
-        raise InputError(
-            f"Read in the scheme {OUR_SCHEME}, the mask has no enhancing tumour, yet the scan suggests "
-            f"that it does. Name its scheme: {', '.join(SCHEMES)}."
-        )
-    return labels
-
-
-def _enhances(labels: Volume, study: PreparedStudy, stage: Stage) -> bool:
-    """Whether some label is bright on T1c, or is a cavity before there can be one."""
-    t1c = study.brain.with_values(study.z_scores(Sequence.T1C))
-    parts = {label: labels.with_values(labels.values == label.value).points(2) for label in Label if label}
-    if stage is Stage.BEFORE and len(parts[Label.CAVITY]):
-        return True
-    return any(len(points) and np.median(t1c.at(points)) > 1 for points in parts.values())
+def with_readers_outline(visit: Visit, study: OpenStudy) -> Visit:
+    """Last of all, so that no rule changes it."""
+    if study.non_enhancing is None:
+        return visit
+    return replace(
+        visit, outline=Outline.of(visit.outline.labels, visit.outline.aside_map, study.non_enhancing)
+    )

@@ -1,0 +1,214 @@
+"""What every module's panel does: follow the scene, run jobs, and show or withhold the result."""
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import qt
+import slicer
+from slicer.util import VTKObservationMixin
+
+from neuroonc.errors import InputError, WouldOverwriteError
+from neuroonc.reporting.folder import RESULT
+from neuroonc.workflows.progress import Progress
+from NeuroOncSlicer.editor import EmbeddedEditor
+from NeuroOncSlicer.logic import Done
+from NeuroOncSlicer.segments import EDIT_EVENTS
+from NeuroOncSlicer.state import Node
+from NeuroOncSlicer.volumes import hide_orphans
+from NeuroOncSlicer.widgets import show_lines
+
+SETTLE_MS = 30  # one brush stroke sends several events
+ORPHANED = "The scene that was opened has replaced a result. Its segmentations are still there, hidden."
+
+
+class ModulePanel(VTKObservationMixin):
+    """It drives the widgets that every module's form has under the same names.
+
+    Messages go into labels, not Slicer's dialogs, which copy their text into the log.
+    """
+
+    def __init__(self, ui: Any, logic: Any) -> None:
+        super().__init__()
+        self.ui, self.logic = ui, logic
+        self.editor = EmbeddedEditor(ui.editor, logic.moduleName)
+        self.message: str | None = None
+        self._entered = self._unfolded = self._views_due = False
+        self._watched: list[tuple[Node, Any]] = []
+        self._timer = qt.QTimer()
+        self._timer.setSingleShot(True)
+        self._timer.setInterval(SETTLE_MS)
+        self._timer.connect("timeout()", self.refresh)
+        ui.example.connect("clicked()", lambda: self.start(logic.load_example))
+        ui.run.connect("clicked()", self.on_run)
+        ui.cancel.connect("clicked()", self._on_cancel)
+        ui.reset_views.connect("clicked()", self._open_views_soon)
+        ui.confirm.connect("clicked(bool)", logic.confirm)
+        ui.export_button.connect("clicked()", self._on_export)
+        scene = slicer.mrmlScene
+        for event in (scene.StartCloseEvent, scene.StartImportEvent):
+            self.addObserver(scene, event, self._on_scene_going)
+        for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndCloseEvent):
+            self.addObserver(scene, event, self.changed)
+        self.addObserver(scene, scene.EndImportEvent, self._on_import)
+
+    def show_inputs(self) -> tuple[str | None, str | None, list[str]]:
+        """Returns what is mistyped, what else stands in the way of a run, and hints."""
+        raise NotImplementedError
+
+    def show_result(self) -> list[str]:
+        """Returns words for its status, such as "provisional"."""
+        raise NotImplementedError
+
+    def open_views(self) -> None:
+        raise NotImplementedError
+
+    def release(self) -> None:
+        """Clear the result from the panel."""
+        raise NotImplementedError
+
+    def forget_inputs(self) -> None:
+        """Clear what was typed and not yet stored."""
+        raise NotImplementedError
+
+    def on_run(self) -> None:
+        raise NotImplementedError
+
+    def enter(self) -> None:
+        self._entered = True
+        self.editor.enter()
+        self.refresh()
+
+    def exit(self) -> None:
+        self._entered = False
+        self.editor.exit()
+
+    def cleanup(self) -> None:
+        self._entered = False
+        self._timer.stop()
+        self.removeObservers()
+        self.logic.forget()
+
+    def changed(self, *_: Any) -> None:
+        self._timer.start()
+
+    def attempt(self, action: Callable[[], Any]) -> None:
+        self.message = None
+        try:
+            action()
+        except InputError as error:
+            self.message = str(error)
+        self.changed()
+
+    def start(self, job: Callable[[Progress, Done], None], *, opens_views: bool = False) -> None:
+        def done(error: InputError | None) -> None:
+            self.message = str(error) if error else None
+            if opens_views and not error:
+                self.ui.exported.text, self._views_due = "", True
+            self.refresh()
+
+        self._on_progress("Starting", 0)
+        self.editor.put_down()
+        self.attempt(lambda: job(self._on_progress, done))
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not self._entered or slicer.mrmlScene.IsBatchProcessing():
+            return
+        ui, running = self.ui, self.logic.running
+        self._watch()
+        mistyped, missing, hints = self.show_inputs()
+        shown, problem = self._try_result()
+        sections = (ui.review_section, ui.result_section, ui.export_section)
+        for section in sections:
+            section.enabled = shown and not running  # an edit made now would be replaced unasked
+        if self._unfolded != shown:
+            self._unfolded = ui.inputs_section.collapsed = shown
+            for section in sections:
+                section.collapsed = not shown
+        ui.run.enabled = not (running or mistyped or missing)
+        ui.confirm.enabled = ui.export_button.enabled = not mistyped
+        ui.example.enabled = not running
+        ui.cancel.visible = ui.progress.visible = ui.step.visible = running
+        show_lines(ui.hint, [line for line in (mistyped or missing, *hints) if line])
+        show_lines(ui.message, [line for line in (self.message, problem) if line])
+
+    def _try_result(self) -> tuple[bool, str | None]:
+        """Whether there is one to show, and if a stored one cannot be shown, why."""
+        try:
+            if not self.logic.has_result:
+                self._release()
+                return False, None
+            if self._views_due:
+                self._views_due = False
+                self.open_views()
+            remarks, confirmed = self.show_result(), self.logic.confirmed
+        except InputError as error:
+            self._release()
+            return False, str(error)
+        status = ["Confirmed by the reader" if confirmed else "Not reviewed", *["edited"] * self.logic.edited]
+        self.ui.review_status.text, self.ui.confirm.checked = ", ".join(status + remarks), confirmed
+        return True, None
+
+    def _release(self) -> None:
+        self.editor.release()
+        self.release()
+        self.ui.headline.text = self.ui.review_status.text = self.ui.live.text = self.ui.exported.text = ""
+        self.ui.confirm.checked = False
+
+    def _watch(self) -> None:
+        segmentations = [nodes.node("segmentation") for nodes in self.logic.stored_visits]
+        watched = [(self.logic.getParameterNode(), "ModifiedEvent")]
+        watched += [(node, event) for node in segmentations if node for event in EDIT_EVENTS]
+        if watched != self._watched:
+            self.removeObservers(self._on_edit)
+            self._watched = watched
+            for node, event in watched:
+                self.addObserver(node, event, self._on_edit)
+
+    def _on_edit(self, *_: Any) -> None:
+        """Apart from `changed`, so that the nodes' observers can be removed without the scene's."""
+        self.changed()
+
+    def _on_scene_going(self, *_: Any) -> None:
+        self.removeObservers(self._on_edit)
+        self._watched, self.message, self._views_due = [], None, False
+        self.logic.forget()
+        self.forget_inputs()
+        self._release()
+
+    def _on_import(self, *_: Any) -> None:
+        self.message = ORPHANED if hide_orphans(self.logic.getParameterNode()) else None
+        self.changed()
+
+    def _open_views_soon(self) -> None:
+        self._views_due = True
+        self.changed()
+
+    def _on_progress(self, step: str, share: float) -> None:
+        self.ui.step.text, self.ui.progress.value = step, round(100 * share)
+
+    def _on_cancel(self) -> None:
+        self.logic.cancel()
+        self.refresh()
+
+    def _on_export(self) -> None:
+        folder = qt.QFileDialog.getExistingDirectory(slicer.util.mainWindow(), "Export into a folder")
+        if not folder:
+            return
+        try:
+            if self._export(Path(folder)):
+                self.ui.exported.text = f"Exported to {folder}"
+        except InputError as error:
+            self.ui.exported.text = str(error)
+
+    def _export(self, folder: Path) -> bool:
+        """Unlike the command, it asks even about an untouched result, which may be another patient's."""
+        if not (folder / RESULT).exists():
+            with contextlib.suppress(WouldOverwriteError):
+                self.logic.export(folder)
+                return True
+        if replace := slicer.util.confirmOkCancelDisplay("This folder already holds a result. Replace it?"):
+            self.logic.export(folder, overwrite=True)
+        return replace

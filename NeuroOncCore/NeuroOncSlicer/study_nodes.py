@@ -1,0 +1,115 @@
+"""Which of the user's nodes make up each visit's study."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from neuroonc.errors import InputError
+from neuroonc.imaging.files import write_volume
+from neuroonc.imaging.sequences import Sequence
+from neuroonc.imaging.study import StudyFiles, reference_sequence
+from neuroonc.labels import OUR_SCHEME, Region
+from NeuroOncSlicer import segments
+from NeuroOncSlicer.state import Node, State
+from NeuroOncSlicer.volumes import Snapshot, to_world, world_volume
+
+LABELS, BRAIN_MASK = "labels", "brain"
+ROLES = (*Sequence, LABELS, BRAIN_MASK)
+
+
+@dataclass(frozen=True, eq=False)
+class TakenStudy:
+    """A study as it was when a run began: files for the worker, and the scans for the result to show."""
+
+    files: StudyFiles
+    scans: dict[Sequence, Snapshot]
+    nodes: dict[str, Node]
+    conditions: list
+
+
+class StudyNodes:
+    def __init__(self, state: State) -> None:
+        self.state = state
+
+    def node(self, key: str, role: str) -> Node | None:
+        return self.state.node(f"input.{key}.{role}")
+
+    def nodes(self, key: str) -> dict[str, Node]:
+        return {role: node for role in ROLES if (node := self.node(key, role))}
+
+    def assign(self, key: str, role: str, node: Node | None) -> None:
+        self.state.set_node(f"input.{key}.{role}", node)
+
+    def choose(self, key: str, role: str, node: Node | None) -> None:
+        """The reader's choice, which stands even if it is None."""
+        self.state.set("chosen", sorted({*self.state.get("chosen", []), f"{key}.{role}"}))
+        self.assign(key, role, node)
+
+    def chosen(self, key: str, role: str) -> bool:
+        return f"{key}.{role}" in self.state.get("chosen", [])
+
+    def runnable(self, key: str) -> bool:
+        return bool(reference_sequence([sequence for sequence in Sequence if self.node(key, sequence)]))
+
+    def doubled(self, keys: list[str]) -> str | None:
+        used = [node for key in keys for role, node in self.nodes(key).items() if role != BRAIN_MASK]
+        twice = next((node for node in used if used.count(node) > 1), None)
+        return f"{twice.GetName()} is chosen twice." if twice else None
+
+    def take(self, key: str, folder: Path, scheme: str | None, options: list) -> TakenStudy:
+        """`options` are the settings that the result will depend on, as JSON values."""
+        nodes = self.nodes(key)
+        images, unmeasured = {}, {}
+        for role, node in nodes.items():
+            if not node.IsA("vtkMRMLSegmentationNode"):
+                images[role] = world_volume(node)
+            elif role == LABELS and segments.is_ours(node):
+                images |= segments.our_maps(node)
+                scheme, unmeasured = OUR_SCHEME, json.loads(node.GetAttribute(segments.UNMEASURED) or "{}")
+            else:
+                images[role] = segments.as_label_map(node)
+        paths = {role: folder / f"{key}-{role}.nrrd" for role in images}
+        try:
+            for role, image in images.items():
+                write_volume(image, paths[role])
+        except RuntimeError as error:
+            raise InputError("The scans could not be written to Slicer's temporary folder.") from error
+        sequences = [sequence for sequence in Sequence if sequence in nodes]
+        files = StudyFiles(
+            scans={sequence: paths[sequence] for sequence in sequences},
+            chosen=frozenset(sequence for sequence in sequences if self.chosen(key, sequence)),
+            brain_mask=paths.get(BRAIN_MASK),
+            labels=paths.get(LABELS),
+            scheme=scheme,
+            unmeasured={Region(region): reason for region, reason in unmeasured.items()},
+            non_enhancing=paths.get(segments.NON_ENHANCING),
+        )
+        scans = {sequence: Snapshot.of(nodes[sequence]) for sequence in sequences}
+        return TakenStudy(files, scans, nodes, self._conditions(key, options))
+
+    def mark_used(self, key: str, taken: TakenStudy | None) -> None:
+        for role in ROLES:
+            node = taken.nodes.get(role) if taken else None
+            self.state.set_node(f"used.{key}.{role}", node if node and node.GetScene() else None)
+        self.state.set(f"used.{key}", taken.conditions if taken else None)
+        if taken and (mask := taken.nodes.get(LABELS)) and mask.IsA("vtkMRMLSegmentationNode"):
+            mask.SetDisplayVisibility(False)  # it would be drawn over its own copy, in every visit's view
+
+    def used(self, key: str) -> dict[str, Node]:
+        """By the stored result."""
+        return {role: node for role in ROLES if (node := self.state.node(f"used.{key}.{role}"))}
+
+    def changed(self, key: str, options: list) -> bool:
+        """Whether a run would be given something else now. Deleting an input changes nothing."""
+        nodes, stored = self.nodes(key), self.state.get(f"used.{key}")
+        if not nodes:
+            return bool(self.used(key))
+        options_now, places = self._conditions(key, options)
+        moved = any(stored[1].get(role) != place for role, place in places.items()) if stored else True
+        return moved or nodes != self.used(key) or options_now != stored[0]
+
+    def _conditions(self, key: str, options: list) -> list:
+        places = {
+            role: to_world(node, strict=False).round(3).tolist() for role, node in self.nodes(key).items()
+        }
+        return [options, places]

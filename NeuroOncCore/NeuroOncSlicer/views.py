@@ -1,0 +1,90 @@
+"""A layout's slice views. Every method does nothing where there are none."""
+
+from typing import Any
+
+import numpy as np
+import slicer
+
+from NeuroOncSlicer.layouts import Layout
+from NeuroOncSlicer.state import Node
+from NeuroOncSlicer.visit_nodes import VisitNodes
+from NeuroOncSlicer.volumes import to_world
+
+FIELD_OF_VIEW_MM = 200
+
+
+class SliceViews:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+
+    def node(self, label: str) -> Node | None:
+        widget = self._widget(label)
+        return widget.mrmlSliceNode() if widget else None
+
+    @property
+    def lower(self) -> Node | None:
+        return slicer.mrmlScene.GetSingletonNode(
+            self.layout.tag(self.layout.lower_label), self.layout.lower_class
+        )
+
+    def open(self, *, linked: bool, orientation: str = "Axial") -> None:
+        if not self.layout.show():
+            return
+        for widget in map(self._widget, self.layout.slices):
+            layers, view = widget.mrmlSliceCompositeNode(), widget.mrmlSliceNode()
+            layers.SetLinkedControl(linked)
+            layers.SetHotLinkedControl(linked)
+            layers.SetDoPropagateVolumeSelection(
+                False
+            )  # a volume loaded later must not appear under outlines
+            view.SetOrientation(orientation)
+            width, height, _ = view.GetDimensions()
+            scale = FIELD_OF_VIEW_MM / min(width, height)
+            view.SetFieldOfView(width * scale, height * scale, view.GetFieldOfView()[2])
+
+    def show(self, visits: dict[str, VisitNodes], everyone: list[VisitNodes], scan: str) -> None:
+        """`visits` by view label. Each visit's outlines appear in its own views and nowhere else."""
+        for label in self.layout.slices:
+            if widget := self._widget(label):
+                background = visits[label].scan(scan) if label in visits else None
+                layers = widget.mrmlSliceCompositeNode()
+                layers.SetBackgroundVolumeID(background.GetID() if background else None)
+                layers.SetForegroundVolumeID(None)
+                layers.SetLabelVolumeID(None)
+        for nodes in everyone:
+            show_only_in(
+                nodes.node("segmentation"), [self.node(label) for label in visits if visits[label] is nodes]
+            )
+
+    def align(self, label: str, visit: VisitNodes) -> None:
+        """To the slices of this visit's scan: on any other plane, a brush paints stripes."""
+        for view in self._moving_with(label):
+            view.RotateToVolumePlane(visit.scan())
+
+    def jump(self, label: str, visit: VisitNodes, point_ras: np.ndarray, *, centred: bool = False) -> None:
+        """The point is in the visit's own frame."""
+        world = (to_world(visit.scan()) @ [*point_ras, 1])[:3].tolist()
+        for view in self._moving_with(label):
+            x, y, *_ = np.linalg.solve(slicer.util.arrayFromVTKMatrix(view.GetSliceToRAS()), [*world, 1])
+            in_sight = (np.abs([x, y]) < 0.45 * np.array(view.GetFieldOfView()[:2])).all()
+            (view.JumpSliceByOffsetting if in_sight and not centred else view.JumpSliceByCentering)(*world)
+
+    def _widget(self, label: str) -> Any:
+        manager = slicer.app.layoutManager()
+        return manager.sliceWidget(self.layout.tag(label)) if manager else None
+
+    def _moving_with(self, label: str) -> list[Node]:
+        """Slicer passes on only the user's own moves to linked views."""
+        widget = self._widget(label)
+        if widget and widget.mrmlSliceCompositeNode().GetLinkedControl():
+            return [self.node(each) for each in self.layout.slices]
+        return [widget.mrmlSliceNode()] if widget else []
+
+
+def show_only_in(node: Node | None, views: list[Node | None]) -> None:
+    """To Slicer, no views means all views, so such a node is hidden instead."""
+    if node:
+        ids, display = [view.GetID() for view in views if view], node.GetDisplayNode()
+        display.SetVisibility(bool(ids))
+        if ids and list(display.GetViewNodeIDs()) != ids:
+            display.SetViewNodeIDs(ids)

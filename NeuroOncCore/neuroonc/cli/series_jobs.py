@@ -1,0 +1,85 @@
+"""The jobs `measure` and `rano`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from neuroonc.cli.terminal import check_out, close, print_scans, print_table, progress_line
+from neuroonc.clinical.course import History, Tumour
+from neuroonc.clinical.response.criteria import criteria_named
+from neuroonc.measurement.diameters.result import Plane
+from neuroonc.measurement.parts import Ruler
+from neuroonc.reporting import course
+from neuroonc.reporting.reading import Reading
+from neuroonc.segmentation.runtime import SHIPPED, Models
+from neuroonc.tables.visits import read_visit_table
+from neuroonc.workflows.measure import measure_labels
+from neuroonc.workflows.response import assess_series
+from neuroonc.workflows.results import save_measurement, save_series
+from neuroonc.workflows.series import segment_series, table_studies
+
+LISTED_LESIONS = 10
+
+
+def measure(options: Namespace) -> None:
+    check_out(options)
+    document = measure_labels(options.labels, options.label, _ruler(options))
+    save_measurement(document, options.out, overwrite=options.overwrite)
+    rows = [
+        (
+            str(number),
+            "{longest_mm:.1f} × {perpendicular_mm:.1f}".format(**lesion),
+            "{longest_25d_mm:.1f} × {perpendicular_25d_mm:.1f}".format(**lesion),
+            f"{lesion['volume_ml']:.2f}",
+            "yes" if lesion["measurable"] else "no, a cavity's rim" if lesion["cavity_rim"] else "no",
+        )
+        for number, lesion in enumerate(document["lesions"][:LISTED_LESIONS], 1)
+    ]
+    print_table([("Lesion", "2D (mm)", "2.5D (mm)", "Volume (ml)", "Measurable"), *rows])
+    print(
+        f"\nAll {len(document['lesions'])} lesions: {{spd_mm2:.0f}} mm², {{volume_ml:.2f}} ml.".format(
+            **document
+        )
+    )
+    print("Targets: {target_spd_mm2:.0f} mm². Non-measurable lesions: {non_measurable}.".format(**document))
+    close([], options.out)
+
+
+def rano(options: Namespace) -> None:
+    check_out(options)
+    table = read_visit_table(options.visits, options.date_order and options.date_order == "day-first")
+    reading = Reading(
+        criteria=criteria_named(options.criteria, options.progression_percent, options.response_percent),
+        ruler=_ruler(options),
+        history=History(Tumour(options.tumour), table.events, options.no_recent_radiotherapy),
+        findings={row.date: row.findings for row in table.visits},
+        accept_new=options.accept_new,
+    )
+    reading.criteria.parts_of(reading.history.tumour)
+    if table.ignored_columns:
+        print(f"Columns that were not read: {', '.join(table.ignored_columns)}")
+    studies = table_studies(table, options.scheme)
+    for day, (files, _) in studies.items():
+        print_scans(str(day), files)
+    with progress_line() as progress:
+        series = segment_series(
+            studies,
+            aligned=options.aligned,
+            register_visits=not options.no_register_visits,
+            models=Models(options.model or SHIPPED),
+            progress=progress,
+        )
+        result = assess_series(dict(series), reading)
+    finish_series(result, options.out, options.overwrite)
+
+
+def finish_series(result: course.SeriesResult, out: Path, overwrite: bool) -> None:
+    save_series(result, out, overwrite=overwrite)
+    print(f"\n{result.reading.criteria.title}")
+    print_table([course.table_header(result), *course.table_rows(result)])
+    print("", *(f"{visit.date}: {visit.call.reason}" for visit in result.visits), sep="\n")
+    print("", *course.episode_lines(result), sep="\n")
+    close([f"{visit.date}: {note}" for visit in result.visits for note in visit.notes], out)
+
+
+def _ruler(options: Namespace) -> Ruler:
+    return Ruler(Plane(options.plane), options.across_necrosis)

@@ -1,0 +1,44 @@
+"""What every job does at the terminal."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from neuroonc.imaging.study import StudyFiles
+from neuroonc.reporting.folder import NOTICE, check_replaceable
+from neuroonc.workflows.progress import Progress, silent
+
+
+def check_out(options: Namespace) -> None:
+    """Before the work, not after it."""
+    if not options.overwrite:
+        check_replaceable(options.out)
+
+
+def print_scans(title: str, files: StudyFiles) -> None:
+    named = [f"{sequence.display_name} = {path.name}" for sequence, path in files.scans.items()]
+    print(f"{title}: {', '.join(named + ([f'labels = {files.labels.name}'] if files.labels else []))}")
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """The first and last columns are words; those between are figures."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for first, *figures, last in rows:
+        print(first.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), last, sep="  ")
+
+
+def close(caveats: list[str], out: Path) -> None:
+    print("", *caveats, f"Not reviewed. {NOTICE}", f"Written to {out}", sep="\n")
+
+
+@contextmanager
+def progress_line() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    try:
+        yield lambda step, share: print(f"\r{share:4.0%} {step:70}", end="", file=sys.stderr, flush=True)
+    finally:
+        print(f"\r{'':75}\r", end="", file=sys.stderr)

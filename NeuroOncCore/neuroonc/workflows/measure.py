@@ -1,0 +1,72 @@
+"""One label map's lesions, by the three measures of Suter 2023."""
+
+from collections.abc import Collection
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroonc.clinical.response.criteria import CRITERIA
+from neuroonc.clinical.response.sizes import is_measurable
+from neuroonc.errors import InputError
+from neuroonc.imaging.files import read_volume
+from neuroonc.imaging.volume import Volume
+from neuroonc.labels import Label, Region
+from neuroonc.measurement.parts import Part, Ruler, parts_of
+from neuroonc.measurement.series import PlacedVisit
+from neuroonc.measurement.tracked import TrackedLesion
+from neuroonc.measurement.visit import Visit
+from neuroonc.reporting.lesion_sizes import size_json
+
+MAX_LABELS = 64
+TARGETS = 5
+
+
+def measure_labels(path: Path, values: Collection[int] = (), ruler: Ruler | None = None) -> dict[str, Any]:
+    """The lesions of these label values together; by default, of our enhancing label."""
+    ruler, mask = ruler or Ruler(), read_volume(path)
+    placed = PlacedVisit.unmoved(Visit.of_mask(_chosen(mask.cropped(), values), mask.grid))
+    parts = [part for part in parts_of(placed, Region.ENHANCING, ruler) if isinstance(part, Part)]
+    lesions = []
+    for part in sorted(parts, key=lambda part: -part.diameters.product_mm2):
+        size = TrackedLesion("", True, [part]).size()
+        measurable = is_measurable(size, ruler.slice_mm(mask.grid), CRITERIA["rano2010"])
+        called = {"measurable": measurable, "cavity_rim": part.rim, "target_product_mm2": size.product_mm2}
+        lesions.append(size_json(part, mask.grid, ruler) | called)
+    targets = sorted(
+        (each for each in lesions if each["measurable"]), key=lambda each: -each["target_product_mm2"]
+    )
+    return {
+        "lesions": lesions,
+        "spd_mm2": sum(each["product_mm2"] for each in lesions),
+        "spd_25d_mm2": sum(each["product_25d_mm2"] for each in lesions),
+        "volume_ml": sum(each["volume_ml"] for each in lesions),
+        "target_spd_mm2": sum(each["target_product_mm2"] for each in targets[:TARGETS]),
+        "target_volume_ml": sum(each["volume_ml"] for each in targets[:TARGETS]),
+        "non_measurable": len(lesions) - len(targets),
+        "settings": {"labels": sorted(values) or [Label.ENHANCING.value], **asdict(ruler)},
+        "warnings": [],
+        "model_version": None,
+        "edited": False,
+        "confirmed": False,
+    }
+
+
+def _chosen(mask: Volume, values: Collection[int]) -> Volume:
+    """As our enhancing label. Beside that label itself, our cavity is kept, for the rule on rims."""
+    present = [value for value in np.unique(mask.values).tolist() if value]
+    if len(present) > MAX_LABELS or any(value % 1 for value in present):
+        raise InputError("This is a scan or a probability map, not a label map.")
+    if not values and present and Label.ENHANCING not in present:
+        held = ", ".join(f"{value:g}" for value in present)
+        raise InputError(
+            f"The mask has no label 3, which is enhancing tumour. It holds {held}: name the label to measure."
+        )
+    if any(value < 1 for value in values):
+        raise InputError("A label to measure must be 1 or more.")
+    wanted = sorted(values) or [Label.ENHANCING.value]
+    labels = np.isin(mask.values, wanted) * np.uint8(Label.ENHANCING)
+    if wanted == [Label.ENHANCING]:
+        labels[mask.values == Label.CAVITY.value] = Label.CAVITY
+    return mask.with_values(labels)

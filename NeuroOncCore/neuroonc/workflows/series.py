@@ -1,0 +1,147 @@
+"""The slow half of response assessment: each visit segmented, and placed in the common frame."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from neuroonc.clinical.response.episodes import stage_on
+from neuroonc.errors import InputError, naming
+from neuroonc.imaging.files import read_volume
+from neuroonc.imaging.masks import lacking_enhancement, read_labels
+from neuroonc.imaging.study import StudyFiles, find_scans, image_files
+from neuroonc.labels import OUR_SCHEME, Label, Stage
+from neuroonc.measurement.series import PlacedVisit
+from neuroonc.measurement.visit import Visit
+from neuroonc.segmentation.preparation import PreparedStudy, align_studies
+from neuroonc.segmentation.runtime import Models
+from neuroonc.tables.visits import VisitTable
+from neuroonc.workflows.progress import Progress, silent, within
+from neuroonc.workflows.segment import judged, open_study, outline_study, with_readers_outline
+
+UNREGISTERED = "The visits were not registered: their coordinates are taken to agree."
+WEAK = "It matches the other visits only weakly: check their alignment, and that they are one patient's."
+
+Studies = Mapping[date, tuple[StudyFiles, Stage]]
+
+
+@dataclass(frozen=True, eq=False)
+class _Landmark:
+    """A visit that others can be registered to."""
+
+    study: PreparedStudy
+    to_common: np.ndarray
+
+
+def table_studies(table: VisitTable, scheme: str | None = None) -> Studies:
+    """Each visit's files and stage. A study folder may hold nothing but the visit's mask."""
+    studies = {}
+    for row in table.visits:
+        stage, scans = stage_on(row.date, table.events), {}
+        if row.study and not (
+            row.labels and all(path.samefile(row.labels) for path in image_files(row.study))
+        ):
+            with naming(str(row.date)):
+                scans = find_scans(row.study, operated=stage is not Stage.BEFORE)
+        studies[row.date] = StudyFiles(scans, labels=row.labels, scheme=scheme), stage
+    return studies
+
+
+def segment_series(
+    studies: Studies,
+    *,
+    placed: tuple[StudyFiles, np.ndarray] | None = None,
+    aligned: bool = False,
+    register_visits: bool = True,
+    models: Models | None = None,
+    progress: Progress = silent,
+) -> Iterator[tuple[date, PlacedVisit]]:
+    """One visit at a time, so that memory stays level.
+
+    The common frame is the first visit's, unless `placed` gives a visit in it, with its matrix.
+    """
+    models, studies = models or Models(), _with_scheme(studies)
+    register_visits = _check_placeable(studies, register_visits)
+    landmarks, version = [], models.version
+    if placed and register_visits:
+        progress("Reading an earlier visit", 0)
+        landmarks = [_Landmark(open_study(placed[0], Stage.BEFORE, models, aligned).prepared, placed[1])]
+    for number, (day, (files, stage)) in enumerate(sorted(studies.items())):
+        step = within(progress, number / len(studies), (number + 1) / len(studies), str(day))
+        placement = {"matrix_ras": np.eye(4).tolist(), "doubt": None if register_visits else UNREGISTERED}
+        with naming(str(day)):
+            if files.scans:
+                step("reading and aligning the scans", 0)
+                study = open_study(files, stage, models, aligned)
+                study.maps.pop("subtraction", None)
+                placement = _place(study.prepared, landmarks) if landmarks else placement
+                if register_visits:
+                    landmarks = [*landmarks[:1], _Landmark(study.prepared, np.array(placement["matrix_ras"]))]
+                visit = outline_study(study, models, step)
+                visit = visit if stage is Stage.BEFORE else judged(visit, study.prepared, models)
+                visit = with_readers_outline(visit, study)
+            else:
+                visit = _mask_alone(files, stage)
+        yield day, PlacedVisit(visit, placement, version)
+
+
+def segment_until_error(studies: Studies, **options: Any) -> tuple[dict[date, PlacedVisit], str | None]:
+    """For a caller who keeps the finished visits: those, and why the next one failed."""
+    done = {}
+    try:
+        for day, visit in segment_series(studies, **options):
+            done[day] = visit
+    except InputError as error:
+        return done, str(error)
+    return done, None
+
+
+def _place(study: PreparedStudy, landmarks: list[_Landmark]) -> dict:
+    """On the first visit; if the brain has changed too much since, on the last."""
+    first, *others = landmarks
+    try:
+        found = align_studies(first.study, study, "its scans do not match the other visits'")
+    except InputError:
+        if not others:
+            raise
+        return _place(study, others)
+    matrix = first.to_common @ found.matrix
+    return {
+        "matrix_ras": matrix.tolist(),
+        "doubt": None if found.sure else WEAK,
+        "sharpness": found.sharpness,
+    }
+
+
+def _with_scheme(studies: Studies) -> Studies:
+    """A visit with no enhancement left is no sign of a foreign scheme, if another visit's mask has some."""
+    unnamed = {day: files.labels for day, (files, _) in studies.items() if files.labels and not files.scheme}
+    if any(Label.ENHANCING in read_volume(path).values for path in unnamed.values()):
+        named = {day: replace(studies[day][0], scheme=OUR_SCHEME) for day in unnamed}
+        return {day: (named.get(day, files), stage) for day, (files, stage) in studies.items()}
+    return studies
+
+
+def _check_placeable(studies: Studies, register_visits: bool) -> bool:
+    """Whether to register. Masks without scans cannot be, and need not be if all share one grid."""
+    bare = [day for day, (files, _) in studies.items() if not files.scans]
+    if not bare or not register_visits:
+        return register_visits
+    if len(bare) == len(studies):
+        corners = [read_volume(files.labels).grid.corners() for files, _ in studies.values() if files.labels]
+        if np.ptp(np.sort(corners, axis=1), axis=0).max() < 0.01:
+            return False
+    raise InputError(
+        f"{bare[0]} has a mask but no scans, so it cannot be registered to the other visits. Give its scans, "
+        "or switch registration off if all the visits are in one space already."
+    )
+
+
+def _mask_alone(files: StudyFiles, stage: Stage) -> Visit:
+    assert files.labels, "a visit has scans or a mask"
+    labels, grid = read_labels(files.labels, files.scheme)
+    if not files.scheme and labels.values.any() and Label.ENHANCING not in labels.values:
+        raise lacking_enhancement("and nor has any other")
+    return Visit.of_mask(labels, grid, stage, files.scheme or OUR_SCHEME)

@@ -1,0 +1,103 @@
+"""What spoils a series (Suter 2023), said at the visit where it matters."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from itertools import pairwise
+
+import numpy as np
+
+from neuroonc.clinical.course import VisitCall
+from neuroonc.imaging.volume import transform_points
+from neuroonc.labels import Region
+from neuroonc.measurement.parts import CELLS, Ruler
+from neuroonc.measurement.series import PlacedVisit
+from neuroonc.measurement.visit import VisitRecord
+from neuroonc.workflows.lesion_course import Lesions
+
+MIN_SEEN = 0.8
+THICKNESS_RATIO = 1.3
+
+
+def unevaluable(
+    series: Mapping[date, PlacedVisit], lesions: Mapping[date, Lesions], regions: Sequence[Region]
+) -> dict[date, str]:
+    """Visits whose scans cannot show the disease, with the reason. Each would read as a response."""
+    found, earlier = {}, None
+    for day, placed in series.items():
+        record = placed.visit.record
+        if reason := record.unmeasured.get(regions[0]):
+            found[day] = f"the tumour is unseen, as {reason}"
+        elif earlier and record.sequences and (missed := _outside(placed, lesions[earlier])):
+            found[day] = f"the scan does not cover lesion {missed}."
+        else:
+            earlier = day
+    return found
+
+
+def warnings(
+    series: Mapping[date, PlacedVisit],
+    lesions: Mapping[date, Lesions],
+    calls: Mapping[date, VisitCall],
+    ruler: Ruler,
+) -> dict[date, list[str]]:
+    found = {
+        day: [*placed.visit.record.doubts, *filter(None, [placed.placement["doubt"]])]
+        for day, placed in series.items()
+    }
+    for before, day in pairwise(series):
+        found[day] += _protocol_changes(series[before].visit.record, series[day].visit.record, ruler)
+    for day, name in _gaps(lesions, calls):
+        found[day].append(f"Lesion {name} is missing here, but present before and after: was it overlooked?")
+        for call in calls.values():
+            if call.nadir_date == day:
+                found[call.date].append(f"The nadir of {day} may be false: lesion {name} is missing there.")
+    for day, visit in lesions.items():
+        found[day] += [
+            f"Lesion {name} is a rim that has broken up, so its area is scaled by its volume."
+            for name, lesion in visit.items()
+            if lesion.unbroken and not lesion.dragged and not lesion.proposal
+        ]
+    return found
+
+
+def _outside(placed: PlacedVisit, lesions: Lesions) -> str | None:
+    for name, lesion in lesions.items():
+        if lesion.parts and lesion.volume_ml >= 0.5:
+            cells = np.concatenate([part.footprint.cells[::4] for part in lesion.parts])
+            points = transform_points(np.linalg.inv(placed.to_common), CELLS.points(cells))
+            if placed.visit.record.grid.holds(points).mean() < MIN_SEEN:
+                return name
+    return None
+
+
+def _protocol_changes(before: VisitRecord, now: VisitRecord, ruler: Ruler) -> list[str]:
+    changes = []
+    thicknesses = [ruler.slice_mm(record.grid) for record in (before, now)]
+    if max(thicknesses) > THICKNESS_RATIO * min(thicknesses):
+        changes.append("The slices have changed from {:.2g} to {:.2g} mm.".format(*thicknesses))
+    if now.members and before.members and before.sequences.keys() != now.sequences.keys():
+        names = (
+            ", ".join(sequence.display_name for sequence in record.sequences) for record in (before, now)
+        )
+        changes.append("The sequences have changed from {} to {}.".format(*names))
+    if bool(now.members) != bool(before.members):
+        changes.append("Of this visit and the last, one was outlined by the networks and one from a mask.")
+    return changes
+
+
+def _gaps(lesions: Mapping[date, Lesions], calls: Mapping[date, VisitCall]) -> list[tuple[date, str]]:
+    """Lesions that are absent at just one visit of an episode."""
+    days, gaps = [day for day, call in calls.items() if call.baseline_date], []
+    for before, day, after in zip(days, days[1:], days[2:], strict=False):
+        if calls[before].baseline_date == calls[after].baseline_date:
+            around = (n for n, lesion in lesions[before].items() if lesion.parts and not lesion.proposal)
+            gaps += [
+                (day, name)
+                for name in around
+                if name in lesions[after]
+                and lesions[after][name].parts
+                and not (
+                    name in lesions[day] and (lesions[day][name].parts or lesions[day][name].merged_into)
+                )
+            ]
+    return gaps
