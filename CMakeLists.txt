@@ -17,6 +17,7 @@ include(${Slicer_USE_FILE})
 
 add_subdirectory(NeuroOncCore)
 add_subdirectory(GliomaEOR)
+add_subdirectory(LongitudinalRANO)
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})
 include(${Slicer_EXTENSION_CPACK})

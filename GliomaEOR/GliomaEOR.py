@@ -3,51 +3,26 @@
 from typing import Any
 
 import slicer
-from slicer.ScriptedLoadableModule import (
-    ScriptedLoadableModule,
-    ScriptedLoadableModuleTest,
-    ScriptedLoadableModuleWidget,
-)
+from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadableModuleTest
 
 from GliomaEORLib.layout import LAYOUT
+from NeuroOncSlicer.entry import ModuleWidget, describe
 
 
 class GliomaEOR(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
-        parent.title = "Glioma EOR"
-        parent.categories = ["NeuroOnc"]
-        parent.dependencies = ["NeuroOncCore", "Segmentations", "SegmentEditor"]
-        parent.contributors = ["The NeuroOnc developers"]
-        parent.helpText = (
-            "Segments a glioma before and after surgery and gives the extent of resection, which follows "
-            "your corrections. Research software, not a medical device."
-        )
-        parent.acknowledgementText = (
-            "After Zanier et al., Acta Neurochir 2023. The models are for non-commercial research only."
-        )
-        slicer.app.connect("startupCompleted()", LAYOUT.register)
+        purpose = "Segments a glioma before and after surgery, for a correctable extent of resection."
+        describe(parent, "Glioma EOR", purpose, "Zanier et al., Acta Neurochir 2023", LAYOUT)
 
 
-class GliomaEORWidget(ScriptedLoadableModuleWidget):
+class GliomaEORWidget(ModuleWidget):
     def setup(self) -> None:
         from GliomaEORLib.logic import GliomaEORLogic
         from GliomaEORLib.widget import Panel
 
         super().setup()
-        root = slicer.util.loadUI(self.resourcePath("UI/GliomaEOR.ui"))
-        self.layout.addWidget(root)
-        self.ui, self.logic = slicer.util.childWidgetVariables(root), GliomaEORLogic()
-        self.panel = Panel(self.ui, self.logic)
-
-    def enter(self) -> None:
-        self.panel.enter()
-
-    def exit(self) -> None:
-        self.panel.exit()
-
-    def cleanup(self) -> None:
-        self.panel.cleanup()
+        self.mount(GliomaEORLogic(), Panel)
 
 
 class GliomaEORTest(ScriptedLoadableModuleTest):

@@ -6,6 +6,8 @@ slicerMacroBuildScriptedModule(
     NeuroOncSlicer/__init__.py
     NeuroOncSlicer/dependencies.py
     NeuroOncSlicer/editor.py
+    NeuroOncSlicer/entry.py
+    NeuroOncSlicer/form.py
     NeuroOncSlicer/job.py
     NeuroOncSlicer/layouts.py
     NeuroOncSlicer/logic.py

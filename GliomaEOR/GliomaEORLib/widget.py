@@ -23,7 +23,7 @@ KEEP_STATEMENTS = (
 class Panel(ModulePanel):
     def __init__(self, ui: Any, logic: GliomaEORLogic) -> None:
         super().__init__(ui, logic)
-        self._inputs = InputsSection(ui, logic, self.changed)
+        self._inputs = InputsSection(self)
         self._review = ReviewSection(ui, logic, self.editor)
         self._result = ResultSection(ui, logic)
 

@@ -1,6 +1,7 @@
 """What every module's panel does: follow the scene, run jobs, and show or withhold the result."""
 
 import contextlib
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -93,6 +94,11 @@ class ModulePanel(VTKObservationMixin):
     def changed(self, *_: Any) -> None:
         self._timer.start()
 
+    def on(self, widget: Any, signal: str, action: Callable[..., Any]) -> None:
+        """Connect so that a refusal is shown in the panel. As in Qt, the action may take fewer arguments."""
+        count = len(inspect.signature(action).parameters)
+        widget.connect(signal, lambda *arguments: self.attempt(lambda: action(*arguments[:count])))
+
     def attempt(self, action: Callable[[], Any]) -> None:
         self.message = None
         try:
@@ -102,9 +108,11 @@ class ModulePanel(VTKObservationMixin):
         self.changed()
 
     def start(self, job: Callable[[Progress, Done], None], *, opens_views: bool = False) -> None:
+        had_result = self.logic.has_result  # a run that fails part way can leave a first result
+
         def done(error: InputError | None) -> None:
             self.message = str(error) if error else None
-            if opens_views and not error:
+            if opens_views and not (error and had_result):
                 self.ui.exported.text, self._views_due = "", True
             self.refresh()
 

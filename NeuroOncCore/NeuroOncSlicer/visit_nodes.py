@@ -38,7 +38,7 @@ class VisitNodes:
 
     @property
     def stored(self) -> bool:
-        return bool(self._state.get(self._key))
+        return self._state.text(self._key) not in ("", "null")
 
     def visit(self) -> Visit:
         """As it stands now. It is read and measured again only after a change."""
@@ -48,11 +48,12 @@ class VisitNodes:
             self._visit = revision, Visit(segments.read_outline(segmentation, evidence.record.grid), evidence)
         return self._visit[1]
 
-    def reject(self, mask: Volume) -> None:
-        self._rewrite(self.visit().outline.set_aside(mask, *REJECTED))
+    def reject(self, mask: Volume) -> Volume:
+        """Returns the voxels that changed, as `restore` does: each undoes the other on those."""
+        return self._rewrite(self.visit().outline.set_aside(mask, *REJECTED))
 
-    def restore(self, mask: Volume) -> None:
-        self._rewrite(self.visit().outline.restore(mask))
+    def restore(self, mask: Volume) -> Volume:
+        return self._rewrite(self.visit().outline.restore(mask))
 
     def scan(self, name: str = Sequence.T1C) -> Node:
         """The aligned copy of a scan, or else of the reference."""
@@ -134,9 +135,10 @@ class VisitNodes:
             )
         return node
 
-    def _rewrite(self, outline: Outline) -> None:
+    def _rewrite(self, outline: Outline) -> Volume:
         visit = self.visit()
         segments.write_outline(self._needed("segmentation"), outline, visit.record.grid, visit.outline)
+        return outline.labels.with_values(outline.labels.values != visit.outline.labels.values).cropped()
 
     def _read_evidence(self) -> Evidence:
         stored = self._state.get(self._key)

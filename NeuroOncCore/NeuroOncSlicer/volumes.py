@@ -87,6 +87,14 @@ def add_node(class_name: str, name: str, *, hidden: bool = False) -> Node:
     return scene.AddNode(node)
 
 
+def add_unsaved(class_name: str, name: str) -> Node:
+    """For what is drawn again from the result whenever the scene opens."""
+    node = getattr(slicer, class_name)()
+    node.SetName(name)
+    node.SetSaveWithScene(False)
+    return slicer.mrmlScene.AddNode(node)
+
+
 def add_volume(volume: Volume | Snapshot, name: str, *, hidden: bool = False) -> Node:
     node = add_node("vtkMRMLScalarVolumeNode", name, hidden=hidden)
     node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(volume.affine))

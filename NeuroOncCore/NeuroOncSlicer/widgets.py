@@ -22,17 +22,22 @@ def show_lines(label: Any, lines: Sequence[str]) -> None:
     label.text, label.visible = "\n".join(lines), bool(lines)
 
 
-def prepare_table(table: Any, header: Sequence[str], stretched: int | None = None) -> None:
-    """Read-only. The column `stretched` takes the spare width; by default all share it."""
+def prepare_table(
+    table: Any, header: Sequence[str], stretched: int | None = None, *, fitted: bool = False
+) -> None:
+    """Read-only. The column `stretched` takes the spare width; by default all share it, unless `fitted`."""
     table.setColumnCount(len(header))
     table.setHorizontalHeaderLabels(list(header))
     table.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
-    table.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
+    table.setSelectionBehavior(
+        qt.QAbstractItemView.SelectItems if fitted else qt.QAbstractItemView.SelectRows
+    )
     table.setSelectionMode(qt.QAbstractItemView.SingleSelection)
     table.verticalHeader().visible = False
     table.verticalHeader().defaultSectionSize = ROW_HEIGHT
     for column in range(len(header)):
-        mode = qt.QHeaderView.Stretch if stretched in (None, column) else qt.QHeaderView.ResizeToContents
+        stretch = stretched in (None, column) and not fitted
+        mode = qt.QHeaderView.Stretch if stretch else qt.QHeaderView.ResizeToContents
         table.horizontalHeader().setSectionResizeMode(column, mode)
 
 
@@ -43,5 +48,7 @@ def fill_table(table: Any, rows: Sequence[Sequence[str]], visible_rows: int) -> 
             item = qt.QTableWidgetItem(text)
             item.setToolTip(text)
             table.setItem(row, column, item)
-    rows_height = visible_rows * table.verticalHeader().defaultSectionSize
-    table.setFixedHeight(table.horizontalHeader().sizeHint.height() + rows_height + 4)
+    if table.wordWrap:
+        table.resizeRowsToContents()
+    heights = [table.rowHeight(row) for row in range(len(rows))] + [ROW_HEIGHT] * visible_rows
+    table.setFixedHeight(table.horizontalHeader().sizeHint.height() + sum(heights[:visible_rows]) + 4)

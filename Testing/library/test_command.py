@@ -1,5 +1,6 @@
 """The command on the synthetic patient, whose true labels the generator gives."""
 
+import json
 import os
 import subprocess
 import sys
@@ -45,6 +46,8 @@ def test_the_demo(truths, tmp_path, capsys):
     )
     assert result["residual_range_ml"][0] < result["residual_range_ml"][1]
     assert f"{result['residual_ml']:.2f} ml residual enhancing tumour" in capsys.readouterr().out
+    calls = [visit["call"] for visit in json.loads((tmp_path / "rano/result.json").read_text())["visits"]]
+    assert calls == ["BASELINE", "SD", "SD", "SD"] and (tmp_path / "measure/lesions.csv").exists()
     bright = read_volume(tmp_path / "post/evidence/bright.nii.gz").at
     cavity, remnant = (truths[1].with_values(truths[1].values == label).points() for label in (4, 3))
     assert bright(cavity).sum() > 300 and bright(remnant).mean() < 0.05  # the clot, and not the tumour

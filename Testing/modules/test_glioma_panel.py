@@ -138,7 +138,7 @@ def test_the_readers_statements(done):
     assert "FLAIR" in ui.headline.text and done.residual_ml == float(done.rows(ui.extents)[2][2])
     done.choose(ui.basis, "Automatic")
     done.unfold(ui.inputs_section)
-    host.type_text(ui.gtr_limit, "3")
+    host.type_text(ui.gtr_limit_ml, "3")
     done.settle()
     assert "Gross total resection: yes (limit 3 ml" in ui.verdict.text
 

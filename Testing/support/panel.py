@@ -1,4 +1,4 @@
-"""GliomaEOR as a reader sees and handles it."""
+"""The panels as a reader sees and handles them."""
 
 import time
 from pathlib import Path
@@ -10,9 +10,12 @@ import slicer
 OUTPUT = Path(__file__).resolve().parents[1] / "output"
 
 
-class GliomaPanel:
+class Panel:
+    module = None
+
     def __init__(self):
-        widget = slicer.util.getModuleWidget("GliomaEOR")
+        widget = slicer.util.getModuleWidget(self.module)
+        self.widget = widget
         self.ui, self.logic = widget.ui, widget.logic
 
     def settle(self):
@@ -52,19 +55,6 @@ class GliomaPanel:
     def rows(self, table):
         return [[table.item(r, c).text() for c in range(table.columnCount)] for r in range(table.rowCount)]
 
-    def act_on(self, row):
-        host.click_cell(self.ui.lesions, row, 2)
-        self.settle()
-
-    @property
-    def residual_ml(self):
-        return float(self.ui.headline.text.split()[0])
-
-    def segment(self, key, segment_id):
-        """Through Slicer's own reader, not the product's."""
-        node = self.logic.visits[key].node("segmentation")
-        return slicer.util.arrayFromSegmentBinaryLabelmap(node, segment_id, self.logic.visits[key].scan()) > 0
-
     def brush(self, effect, segment_id, mask):
         self.ui.editor.setCurrentSegmentID(segment_id)
         self.ui.editor.setActiveEffectByName(effect)
@@ -77,6 +67,44 @@ class GliomaPanel:
     def screenshot(self, name):
         OUTPUT.mkdir(exist_ok=True)
         host.screenshot(OUTPUT / name)
+
+
+class GliomaPanel(Panel):
+    module = "GliomaEOR"
+
+    def act_on(self, row):
+        host.click_cell(self.ui.lesions, row, 2)
+        self.settle()
+
+    @property
+    def residual_ml(self):
+        return float(self.ui.headline.text.split()[0])
+
+    def segment(self, key, segment_id):
+        return segment_array(self.logic.visits[key], segment_id)
+
+
+class RanoPanel(Panel):
+    module = "LongitudinalRANO"
+
+    @property
+    def calls(self):
+        return [row[-1] for row in self.rows(self.ui.calls)]
+
+    def select(self, lesion, visit):
+        row = [row[0].split(",")[0] for row in self.rows(self.ui.lesions)].index(lesion)
+        host.click_cell(self.ui.lesions, row, visit + 1)
+        self.settle()
+
+    def segment(self, visit, segment_id):
+        return segment_array(self.logic.stored_visits[visit], segment_id)
+
+
+def segment_array(nodes, segment_id):
+    """Through Slicer's own reader, not the product's."""
+    return (
+        slicer.util.arrayFromSegmentBinaryLabelmap(nodes.node("segmentation"), segment_id, nodes.scan()) > 0
+    )
 
 
 def upper_half(mask):

@@ -41,7 +41,7 @@ def measure(options: Namespace) -> None:
         )
     )
     print("Targets: {target_spd_mm2:.0f} mm². Non-measurable lesions: {non_measurable}.".format(**document))
-    close([], options.out)
+    close(document["warnings"], options.out)
 
 
 def rano(options: Namespace) -> None:

@@ -73,7 +73,7 @@ class Outline:
 
     def set_aside(self, where: Volume, *kinds: Aside) -> "Outline":
         labels, aside = self.labels.values.copy(), self.aside.copy()
-        chosen = where.on(self.labels.grid).values
+        chosen = where.on(self.labels.grid).values != 0
         for kind in kinds:
             voxels = chosen & (self.labels.values == kind.was.value)
             if kind is Aside.REJECTED_NON_ENHANCING:
@@ -83,7 +83,7 @@ class Outline:
 
     def restore(self, where: Volume) -> "Outline":
         labels, aside = self.labels.values.copy(), self.aside.copy()
-        chosen = where.on(self.labels.grid).values
+        chosen = where.on(self.labels.grid).values != 0
         for kind in Aside:
             voxels = chosen & self.aside_as(kind).values
             labels[voxels], aside[voxels] = kind.was, 0

@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from neuroonc.errors import InputError
 from neuroonc.imaging.morphology import pieces, widened
 from neuroonc.imaging.volume import Grid, Volume
 from neuroonc.labels import Label, Region
@@ -17,6 +18,7 @@ from neuroonc.measurement.series import PlacedVisit
 from neuroonc.measurement.visit import Visit
 
 CELLS = Grid((1, 1, 1), np.diag([2.0, 2.0, 2.0, 1.0]))  # the lattice of the common frame
+MAX_PARTS = 1000
 REACH_MM = 4  # allowed for registration error and brain shift
 
 
@@ -81,7 +83,11 @@ def parts_of(placed: PlacedVisit, region: Region, ruler: Ruler) -> list[Part | R
 def _counted(placed: PlacedVisit, region: Region, ruler: Ruler) -> list[Part]:
     visit, parts = placed.visit, []
     cavity, votes = visit.outline.label(Label.CAVITY).cropped(), visit.evidence.votes
-    for lesion in find_lesions(visit, region):
+    if len(lesions := find_lesions(visit, region)) > MAX_PARTS:
+        raise InputError(
+            f"A mask has {len(lesions)} separate lesions; the limit is {MAX_PARTS}. Remove its specks."
+        )
+    for lesion in lesions:
         mask = lesion.mask
         axis, diameters = slice_axis(mask.grid, ruler.plane), ruler.measure(mask)
         solid = nodules(mask, cavity, ruler.plane) if region is Region.ENHANCING else None

@@ -28,6 +28,15 @@ class TrackedLesion:
     new: bool = False
 
     @property
+    def present(self) -> bool:
+        return bool(self.parts or self.rejected)
+
+    @property
+    def point_ras(self) -> np.ndarray:
+        """On the slice where it is measured."""
+        return self.diameters.longest.mean(0) if self.parts else self.rejected[0].points(2).mean(0)
+
+    @property
     def main(self) -> Part:
         return max(self.parts, key=lambda part: (not part.rim, part.called.product_mm2))
 

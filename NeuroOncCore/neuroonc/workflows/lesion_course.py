@@ -71,7 +71,7 @@ class LesionCourse:
 
         for region, visits in self._parts.items():
             for part, names in zip(visits[index], self._tracks[region].names[index], strict=True):
-                owner, *merged = sorted(names, key=lambda name: name not in targets)
+                owner, *merged = sorted(names, key=lambda name: (*targets, name).index(name))
                 if isinstance(part, Part):
                     named(owner).parts.append(part)
                     for name in merged:

@@ -18,6 +18,7 @@ from neuroonc.measurement.series import PlacedVisit
 from neuroonc.measurement.tracked import TrackedLesion
 from neuroonc.measurement.visit import Visit
 from neuroonc.reporting.lesion_sizes import size_json
+from neuroonc.workflows.series_checks import coarse_plane
 
 MAX_LABELS = 64
 TARGETS = 5
@@ -46,7 +47,7 @@ def measure_labels(path: Path, values: Collection[int] = (), ruler: Ruler | None
         "target_volume_ml": sum(each["volume_ml"] for each in targets[:TARGETS]),
         "non_measurable": len(lesions) - len(targets),
         "settings": {"labels": sorted(values) or [Label.ENHANCING.value], **asdict(ruler)},
-        "warnings": [],
+        "warnings": coarse_plane(mask.grid, ruler),
         "model_version": None,
         "edited": False,
         "confirmed": False,

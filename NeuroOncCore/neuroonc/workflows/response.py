@@ -1,8 +1,9 @@
 """The fast half of response assessment: a pure function of the labels and the reader's decisions."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from itertools import pairwise
 
 from neuroonc.clinical.course import Call, Clinical, Findings, LesionSize, Observation, Response, VisitCall
 from neuroonc.clinical.response.engine import respond
@@ -26,7 +27,7 @@ def assess_series(series: Mapping[date, PlacedVisit], reading: Reading | None = 
     lesions = course.lesions(caller.baselines, {})
     response = caller.respond(lesions)
     if any(lesion.merged_into for visit in lesions.values() for lesion in visit.values()):
-        lesions = course.lesions(caller.baselines, {call.date: call.targets for call in response.calls})
+        lesions = course.lesions(caller.baselines, _targets_before(response.calls))
         response = caller.respond(lesions)
     calls = {call.date: call for call in response.calls}
     pending, flips = caller.if_accepted(lesions, calls), caller.member_calls(lesions, calls)
@@ -35,6 +36,7 @@ def assess_series(series: Mapping[date, PlacedVisit], reading: Reading | None = 
     for day, placed in series.items():
         call = calls.get(day) or VisitCall(day, Call.NE, Call.NE, f"Not evaluable: {unevaluable[day]}")
         notes = [*flips.get(day, ()), *warnings[day], *call.notes]
+        notes += [] if reading.criteria.by_volume else series_checks.unsupported_by_volume(lesions, call)
         visits.append(VisitResult(placed, lesions[day], call, pending.get(day, []), notes))
     return SeriesResult(reading, visits, response.episodes, course.names, course.anchors)
 
@@ -129,6 +131,16 @@ class _Caller:
             **lengths,
         )
         return scaled if ratio else None
+
+
+def _targets_before(calls: Sequence[VisitCall]) -> dict[date, tuple[str, ...]]:
+    """For each visit, its baseline's targets and then the last visit's: its own depend on what has merged."""
+    targets = {call.date: call.targets for call in calls}
+    return {
+        call.date: targets[call.baseline_date] + last.targets
+        for last, call in pairwise(calls)
+        if call.baseline_date and call.baseline_date != call.date
+    }
 
 
 def _decisive(findings: Findings) -> bool:

@@ -7,8 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from neuroonc.clinical.course import VisitCall
-from neuroonc.imaging.volume import transform_points
+from neuroonc.imaging.volume import Grid, transform_points
 from neuroonc.labels import Region
+from neuroonc.measurement.diameters.result import slice_axis
 from neuroonc.measurement.parts import CELLS, Ruler
 from neuroonc.measurement.series import PlacedVisit
 from neuroonc.measurement.visit import VisitRecord
@@ -16,6 +17,8 @@ from neuroonc.workflows.lesion_course import Lesions
 
 MIN_SEEN = 0.8
 THICKNESS_RATIO = 1.3
+COARSE_MM = 1.9
+SUPPORTING_CHANGE = 0.2
 
 
 def unevaluable(
@@ -46,6 +49,8 @@ def warnings(
     }
     for before, day in pairwise(series):
         found[day] += _protocol_changes(series[before].visit.record, series[day].visit.record, ruler)
+    for day, placed in series.items():
+        found[day] += coarse_plane(placed.visit.record.grid, ruler)
     for day, name in _gaps(lesions, calls):
         found[day].append(f"Lesion {name} is missing here, but present before and after: was it overlooked?")
         for call in calls.values():
@@ -58,6 +63,33 @@ def warnings(
             if lesion.unbroken and not lesion.dragged and not lesion.proposal
         ]
     return found
+
+
+def coarse_plane(grid: Grid, ruler: Ruler) -> list[str]:
+    coarsest = np.delete(grid.spacing, slice_axis(grid, ruler.plane)).max()
+    if coarsest < COARSE_MM:
+        return []
+    return [
+        f"Its voxels are {coarsest:.2g} mm in the {ruler.plane} plane, and diameters can be off by as much."
+    ]
+
+
+def unsupported_by_volume(lesions: Mapping[date, Lesions], call: VisitCall) -> list[str]:
+    """One voxel can open or block a chord in a ragged lesion, and move its area past a threshold."""
+    if call.sum is None:
+        return []
+    for reference, crossed, sign in (
+        (call.nadir_date, call.progression_sum is not None and call.sum >= call.progression_sum, 1),
+        (call.baseline_date, call.response_sum is not None and call.sum <= call.response_sum, -1),
+    ):
+        if reference and crossed:
+            then, now = (
+                sum(lesions[day][n].volume_ml for n in call.targets if n in lesions[day])
+                for day in (reference, call.date)
+            )
+            if then and sign * (change := now / then - 1) < SUPPORTING_CHANGE:
+                return [f"Check the diameters: the area is past a threshold, the volume at {change:+.0%}."]
+    return []
 
 
 def _outside(placed: PlacedVisit, lesions: Lesions) -> str | None:

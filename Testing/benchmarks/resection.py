@@ -1,6 +1,6 @@
-"""Time and peak memory through the command, the library and the panel, for docs/performance.md.
+"""Time and peak memory of `segment` and `eor` through command, library and panel, for docs/performance.md.
 
-Testing/run --exec python Testing/benchmarks/run.py
+Testing/run --exec python Testing/benchmarks/resection.py
 """
 
 import os
@@ -11,36 +11,15 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-REPEATS = 3
-LARGE = (190, 512, 512)
-
-
-def measured(*arguments):
-    """Median seconds from process start, and the largest peak in GB."""
-    seconds, peaks = [], []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, arguments
-        seconds.append(time.perf_counter() - start)
-        peaks.append(usage.ru_maxrss * 1024 / 1e9)
-    return statistics.median(seconds), max(peaks)
+from benchmarks.timing import measured, on_large_grid, until_it_changes
 
 
 def write_large(folder):
-    """The synthetic patient on a fine grid, as a 3D protocol leaves the scanner."""
-    import numpy as np
-
-    from neuroonc.imaging.volume import Grid
     from neuroonc.workflows.demo import synthetic_scans
     from support.real import write_study
 
     for key, scans in synthetic_scans().items():
-        grid = scans["t1c"].grid
-        fine = Grid(LARGE, grid.affine @ np.diag([*np.divide(grid.shape, LARGE)[::-1], 1]))
-        scans = {name: scan.on(fine, linear=True) for name, scan in scans.items()}
-        write_study({n: s.with_values(s.values.astype(np.int16)) for n, s in scans.items()}, folder / key)
+        write_study({name: on_large_grid(scan) for name, scan in scans.items()}, folder / key)
 
 
 def time_panel(studies):
@@ -61,20 +40,13 @@ def time_panel(studies):
     remnant, strokes, rejections = panel.segment("post", "enhancing"), [], []
     panel.ui.editor.setActiveEffectByName("Erase")
 
-    def until_the_number_changes(times):
-        start, shown = time.perf_counter(), panel.ui.headline.text
-        host.wait_until(lambda: panel.ui.headline.text != shown)
-        times.append(time.perf_counter() - start)
-
     for k in np.argsort(remnant.sum((1, 2)))[-5:]:
         host.stroke(panel.ui.editor, remnant & (np.arange(len(remnant)) == k)[:, None, None])
-        until_the_number_changes(strokes)
-    for _ in range(REPEATS):
+        strokes.append(until_it_changes(lambda: panel.ui.headline.text))
+    for _ in range(3):
         start = time.perf_counter()
         host.click_cell(panel.ui.lesions, 0, 2)
-        clicked = time.perf_counter() - start
-        until_the_number_changes(rejections)
-        rejections[-1] += clicked
+        rejections.append(time.perf_counter() - start + until_it_changes(lambda: panel.ui.headline.text))
         panel.click(panel.ui.undo)
     rows["End of a stroke to new numbers"] = statistics.median(strokes)
     rows["Reject to new numbers"] = statistics.median(rejections)
@@ -92,7 +64,6 @@ assess(segment_case(*(StudyFiles(find_scans(Path(folder))) for folder in sys.arg
 
 
 def main():
-    # A child's peak memory starts from its parent's, so this process imports nothing large.
     data = (
         Path(os.environ.get("NEUROONC_DATA", Path(__file__).resolve().parents[3] / "shared/data")) / "studies"
     )

@@ -1,0 +1,1 @@
+"""The LongitudinalRANO module: its logic, its views and the sections of its panel."""

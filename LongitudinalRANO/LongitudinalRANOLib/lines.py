@@ -1,0 +1,83 @@
+"""Diameters as markup lines that the reader can drag. They are redrawn from the result, and not saved."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import slicer
+
+from neuroonc.measurement.diameters.result import Diameters
+from NeuroOncSlicer.state import Node
+from NeuroOncSlicer.volumes import add_unsaved
+
+COLOURS = {False: (1.0, 0.92, 0.1), True: (0.2, 0.9, 1.0)}  # measured, and dragged
+MOVED_MM = 0.01  # a plain click also ends an interaction
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    name: str
+    day: date
+    diameters: Diameters
+    dragged: bool
+    transform_id: str | None
+
+
+class Lines:
+    def __init__(self, on_drag: Callable[[str, date, Diameters], None]) -> None:
+        self._on_drag = on_drag
+        self._pairs: dict[tuple[Node, str], tuple[Node, Node]] = {}  # by view and lesion
+        self._drawn: dict[tuple[Node, str], Drawn] = {}
+
+    def pair(self, view: Node, name: str) -> tuple[Node, Node]:
+        return self._pairs[view, name]
+
+    def show(self, wanted: Mapping[tuple[Node, str], Drawn]) -> None:
+        for place, pair in list(self._pairs.items()):
+            if place not in wanted or not all(line.GetScene() for line in pair):
+                for node in (
+                    node for line in self._pairs.pop(place) for node in (line.GetDisplayNode(), line)
+                ):
+                    if node and node.GetScene():
+                        slicer.mrmlScene.RemoveNode(node)
+        self._drawn = dict(wanted)
+        for place, drawn in wanted.items():
+            if place not in self._pairs:
+                self._pairs[place] = self._add(place, labelled=True), self._add(place, labelled=False)
+            for line, ends in zip(
+                self._pairs[place], (drawn.diameters.longest, drawn.diameters.perpendicular), strict=True
+            ):
+                line.SetAndObserveTransformNodeID(drawn.transform_id)
+                line.GetDisplayNode().SetSelectedColor(COLOURS[drawn.dragged])
+                if not np.allclose(_ends(line), ends, atol=MOVED_MM):
+                    slicer.util.updateMarkupsControlPointsFromArray(line, ends)
+
+    def _add(self, place: tuple[Node, str], *, labelled: bool) -> Node:
+        view, name = place
+        line = add_unsaved("vtkMRMLMarkupsLineNode", name)
+        display = add_unsaved("vtkMRMLMarkupsDisplayNode", name)
+        display.SetViewNodeIDs([view.GetID()])
+        display.SetPropertiesLabelVisibility(False)
+        display.SetPointLabelsVisibility(labelled)
+        display.SetGlyphScale(2)
+        display.SetTextScale(3.5)
+        line.SetAndObserveDisplayNodeID(display.GetID())
+        slicer.util.updateMarkupsControlPointsFromArray(line, np.eye(2, 3))
+        line.SetNthControlPointLabel(0, name)
+        line.SetNthControlPointLabel(1, "")
+        line.SetFixedNumberOfControlPoints(True)
+        line.AddObserver(line.PointEndInteractionEvent, lambda *_: self._released(place))
+        return line
+
+    def _released(self, place: tuple[Node, str]) -> None:
+        drawn, found = self._drawn[place], Diameters(*map(_ends, self._pairs[place]))
+        was = np.array([drawn.diameters.longest, drawn.diameters.perpendicular])
+        if not np.allclose([found.longest, found.perpendicular], was, atol=MOVED_MM):
+            if found.perpendicular_mm > found.longest_mm:
+                found = Diameters(found.perpendicular, found.longest)
+            self._on_drag(drawn.name, drawn.day, found)
+
+
+def _ends(line: Node) -> np.ndarray:
+    return slicer.util.arrayFromMarkupsControlPoints(line)

@@ -1,0 +1,96 @@
+"""From the example to a reopened scene, with the real worker and models."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+import slicer
+
+import host
+from neuroonc.measurement import parts
+
+PENDING = ["BASELINE", "SD", "SD", "SD (PD if new lesion B is accepted)"]
+
+
+def test_a_whole_reading(rano, tmp_path, monkeypatch):
+    ui = rano.ui
+    assert not ui.run.enabled and "Add the patient's visits" in ui.hint.text
+    rano.click(ui.example)
+    rano.finish()
+    assert [row[2] for row in rano.rows(ui.visits)] == ["to do"] * 4
+    rano.screenshot("rano-inputs.png")
+    rano.run()
+    assert rano.calls == PENDING and ui.message.text == ""
+    assert [row[0] for row in rano.rows(ui.lesions)] == ["B", "A, target"]
+    rano.select("A", 3)
+    rano.screenshot("longitudinal-rano.png")
+
+    rano.select("B", 3)
+    rano.click(ui.accept_lesion)
+    assert rano.calls[-1] == "PD" and "Progressive disease" in ui.headline.text
+    assert "progression on 2025-08-11" in ui.episodes.text
+    rano.screenshot("rano-accepted.png")
+    rano.click(ui.reject_here)
+    assert rano.calls[-1] == "SD" and rano.rows(ui.lesions)[1][-1] == "rejected"
+    rano.click(ui.undo)
+    assert rano.calls[-1] == "PD"
+    rano.click(ui.undo)
+    assert rano.calls == PENDING
+    rano.click(ui.reject_everywhere)
+
+    measured, measure = [], parts._counted
+    monkeypatch.setattr(
+        parts, "_counted", lambda placed, *rest: measured.append(placed) or measure(placed, *rest)
+    )
+    rano.select("A", 1)
+    target = rano.segment(1, "enhancing")
+    rano.brush(
+        "Erase", "enhancing", target & (np.arange(target.shape[1]) > np.median(target.nonzero()[1]))[:, None]
+    )
+    assert rano.calls == ["BASELINE", "PR_PRELIM", "PD", "PD"]
+    assert [placed.visit for placed in measured] == [rano.logic.stored_visits[1].visit()]
+    rano.click(slicer.util.findChild(ui.editor, "UndoButton"))
+    assert rano.calls == ["BASELINE", "SD", "SD", "SD"]
+
+    rano.select("A", 2)
+    longest, across = rano.widget.panel.review.views.lines.pair(rano.view("Current").mrmlSliceNode(), "A")
+    start, end = slicer.util.arrayFromMarkupsControlPoints(longest, world=True)
+    area = longest.GetLineLengthWorld() * across.GetLineLengthWorld()
+    assert float(rano.rows(ui.calls)[2][1]) == pytest.approx(area, abs=0.51)
+    host.drag(longest, 1, start + 2 * (end - start))
+    rano.settle()
+    assert float(rano.rows(ui.calls)[2][1]) == pytest.approx(2 * area, abs=0.51) and rano.calls[2] == "PD"
+    target = rano.segment(2, "enhancing")
+    rano.brush(
+        "Erase", "enhancing", target & (np.arange(len(target)) == target.nonzero()[0][0])[:, None, None]
+    )
+    assert float(rano.rows(ui.calls)[2][1]) == pytest.approx(2 * area, abs=0.51)
+    rano.click(ui.confirm)
+
+    def screen():
+        texts = [
+            label.text
+            for label in (ui.headline, ui.reason, ui.lesion, ui.review_status, ui.episodes, ui.hint)
+        ]
+        return texts, rano.rows(ui.calls), rano.rows(ui.lesions), rano.rows(ui.visits), rano.rows(ui.events)
+
+    saved = screen()
+    assert ui.review_status.text.startswith("Confirmed")
+    assert slicer.util.saveScene(str(tmp_path / "scene.mrb"))
+    slicer.mrmlScene.Clear(0)
+    rano.settle()
+    assert ui.headline.text == "" and not any(screen()[1:])
+    slicer.util.loadScene(str(tmp_path / "scene.mrb"))
+    rano.settle()
+    assert screen() == saved
+    rano.screenshot("rano-reopened.png")
+
+    host.answer(str(tmp_path / "export"))
+    rano.click(ui.export_button)
+    with (tmp_path / "export/calls.csv").open(encoding="utf-8") as file:
+        assert [row["call"] for row in csv.DictReader(file)] == rano.calls
+    assert json.loads((tmp_path / "export/result.json").read_text())["visits"][2]["lesions"][0]["dragged"]
+
+    rano.click(ui.release_lines)
+    assert rano.calls == ["BASELINE", "SD", "SD", "SD"] and ui.review_status.text.startswith("Not reviewed")
