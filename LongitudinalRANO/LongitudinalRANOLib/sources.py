@@ -72,7 +72,8 @@ def add_series(plan: Plan, series: LoadedSeries) -> None:
     dates = [visit.date for visit in series.visits if visit.date]
     if twice := next((day for day in dates if dates.count(day) > 1), None):
         raise InputError(f"Two folders are dated {twice}.")
-    for visit in series.visits:
+    while series.visits:  # each is freed as it becomes nodes, or the series would be in memory twice
+        visit = series.visits.pop(0)
         if not plan.key_on(visit.date):
             key = plan.add(visit.date, visit.findings)
             for sequence, scan in visit.scans.items():

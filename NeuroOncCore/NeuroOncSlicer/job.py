@@ -62,7 +62,8 @@ class Job:
 
     def _exited(self, code: int) -> None:
         try:
-            answer = pickle.loads((self.folder / ANSWER).read_bytes())
+            with (self.folder / ANSWER).open("rb") as file:
+                answer = pickle.load(file)
         except (OSError, EOFError, pickle.UnpicklingError):
             answer = InputError(
                 f"The worker process stopped without a result (exit code {code}). Memory or disk space may "

@@ -1,5 +1,6 @@
 """Filling Qt widgets from code without firing the signals that mean a user's choice."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -26,6 +27,9 @@ def prepare_table(
     table: Any, header: Sequence[str], stretched: int | None = None, *, fitted: bool = False
 ) -> None:
     """Read-only. The column `stretched` takes the spare width; by default all share it, unless `fitted`."""
+    if table.property("shownHeader") == "|".join(header):
+        return
+    table.setProperty("shownHeader", "|".join(header))
     table.setColumnCount(len(header))
     table.setHorizontalHeaderLabels(list(header))
     table.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
@@ -42,12 +46,18 @@ def prepare_table(
 
 
 def fill_table(table: Any, rows: Sequence[Sequence[str]], visible_rows: int) -> None:
+    """Only the rows that have changed: a long series is filled again after every brush stroke."""
+    shown = json.loads(table.property("shownRows") or "[]")
+    if shown and shown == [list(cells) for cells in rows]:
+        return
+    table.setProperty("shownRows", json.dumps(rows))
     table.setRowCount(len(rows))
     for row, cells in enumerate(rows):
-        for column, text in enumerate(cells):
-            item = qt.QTableWidgetItem(text)
-            item.setToolTip(text)
-            table.setItem(row, column, item)
+        if shown[row : row + 1] != [list(cells)]:
+            for column, text in enumerate(cells):
+                item = qt.QTableWidgetItem(text)
+                item.setToolTip(text)
+                table.setItem(row, column, item)
     if table.wordWrap:
         table.resizeRowsToContents()
     heights = [table.rowHeight(row) for row in range(len(rows))] + [ROW_HEIGHT] * visible_rows

@@ -74,9 +74,7 @@ def main():
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         subprocess.run([sys.executable, __file__, "write", folder], check=True)
-        print(
-            "| Table | Seconds | Seconds a visit | Ratio to 2 visits | Peak memory (GB) |\n|---|---|---|---|---|"
-        )
+        print("| Table | Seconds | Seconds a visit | Ratio to 2 visits | Peak memory (GB) |")
         for suffix in ("", "-masks"):
             unit = None
             for count in COUNTS:
@@ -86,11 +84,12 @@ def main():
                 )
                 unit = unit or seconds
                 print(
-                    f"| {table.stem} | {seconds:.1f} | {seconds / count:.1f} | {seconds / unit:.1f} | {peak:.2f} |",
+                    f"| {table.stem} | {seconds:.1f} | {seconds / count:.1f} | {seconds / unit:.1f} |",
+                    f"{peak:.2f} |",
                     flush=True,
                 )
         print(
-            "\n| Panel | Load and run (s) | Stroke to new calls (s) | Peak memory without the worker (GB) |\n|---|---|---|---|"
+            "\n| Panel | Load and run (s) | Stroke to new calls (s) | Peak memory without the worker (GB) |"
         )
         for name in (*(f"{count}-masks" for count in COUNTS), "large"):
             subprocess.run([sys.executable, __file__, "panel", folder / f"{name}.csv"], check=True)

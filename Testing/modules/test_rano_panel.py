@@ -187,7 +187,7 @@ def test_rejecting_everywhere_targets_and_undo(done):
 
     done.select("A", 0)
     mask = np.zeros_like(done.segment(0, "enhancing"))
-    mask[100:108, 100:108, 120:128] = True
+    mask[100:108, 150:158, 110:118] = True
     done.brush("Paint", "enhancing", mask)
     done.select("C", 0)
     assert not ui.target.checked

@@ -41,7 +41,8 @@ def serve(folder: Path) -> None:
             f"line {place.lineno}). Please report it."
         )
     progress("Finishing", 1)
-    (folder / ANSWER).write_bytes(pickle.dumps(answer))
+    with (folder / ANSWER).open("wb") as file:
+        pickle.dump(answer, file, pickle.HIGHEST_PROTOCOL)
 
 
 def _watch(folder: Path) -> None:
