@@ -65,7 +65,7 @@ class Inputs(StudyNodes):
         for key in (POST, PRE):
             if (key == POST or self.nodes(key)) and not self.runnable(key):
                 return f"Choose a T1c or a FLAIR from {VISIT_NAMES[key].lower()}."
-        return self.doubled(list(VISIT_NAMES))
+        return self.conflict(list(VISIT_NAMES))
 
     def _settled(self, key: str) -> bool:
         used = self.used(key)

@@ -15,7 +15,9 @@ from neuroonc.reporting.reading import Reading
 
 @dataclass
 class Decisions:
-    accepted: dict[str, list[str]] = field(default_factory=dict)  # new lesions, by baseline visit
+    accepted: dict[str, list[str]] = field(
+        default_factory=dict
+    )  # new lesions, by the visit where it was done
     targets: dict[str, list[str]] = field(default_factory=dict)  # by baseline visit
     lines: dict[str, dict[str, dict]] = field(default_factory=dict)  # by visit, lesion and plane
 

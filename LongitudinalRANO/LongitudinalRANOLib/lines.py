@@ -55,14 +55,18 @@ class Lines:
 
     def _add(self, place: tuple[Node, str], *, labelled: bool) -> Node:
         view, name = place
+        selection = slicer.app.applicationLogic().GetSelectionNode()
+        placing = selection.GetActivePlaceNodeID()
         line = add_unsaved("vtkMRMLMarkupsLineNode", name)
-        display = add_unsaved("vtkMRMLMarkupsDisplayNode", name)
+        selection.SetActivePlaceNodeID(placing)  # Slicer makes each new markup the one that the mouse places
+        line.CreateDefaultDisplayNodes()
+        display = line.GetDisplayNode()
+        display.SetSaveWithScene(False)
         display.SetViewNodeIDs([view.GetID()])
         display.SetPropertiesLabelVisibility(False)
         display.SetPointLabelsVisibility(labelled)
         display.SetGlyphScale(2)
         display.SetTextScale(3.5)
-        line.SetAndObserveDisplayNodeID(display.GetID())
         slicer.util.updateMarkupsControlPointsFromArray(line, np.eye(2, 3))
         line.SetNthControlPointLabel(0, name)
         line.SetNthControlPointLabel(1, "")

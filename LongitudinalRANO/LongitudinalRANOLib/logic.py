@@ -10,7 +10,7 @@ from pathlib import Path
 from LongitudinalRANOLib import sources
 from LongitudinalRANOLib.decisions import Decisions
 from LongitudinalRANOLib.plan import Entry, Plan
-from LongitudinalRANOLib.segmenter import Segmenter
+from LongitudinalRANOLib.segmenter import Answer, Segmenter, Taken
 from neuroonc.errors import InputError
 from neuroonc.measurement.diameters.result import Diameters
 from neuroonc.reporting.course import SeriesResult
@@ -68,7 +68,7 @@ class LongitudinalRANOLogic(ModuleLogic):
             raise InputError("No visit needs segmenting.")
         ensure_runtime()
         self._undo.clear()
-        with self.new_job(lambda answer: self.segmenter.store(answer, taken), progress, done) as job:
+        with self.new_job(lambda answer: self._store(answer, taken), progress, done) as job:
             taken = self.segmenter.start(job, entries)
 
     def remove_visit(self, key: str) -> None:
@@ -109,11 +109,12 @@ class LongitudinalRANOLogic(ModuleLogic):
 
     def accept(self, name: str, day: date, accepted: bool = True) -> None:
         """A new lesion, throughout this visit's episode."""
+        baseline, visits = self.plan.entry(self._baseline_key(day)).date, self.assessment().visits
         with self._deciding() as decisions:
-            key = self._baseline_key(day)
-            decisions.accepted[key] = sorted(
-                {*decisions.accepted.get(key, ())} - {name} | ({name} if accepted else set())
-            )
+            for key in (self._key(visit.date) for visit in visits if visit.call.baseline_date == baseline):
+                decisions.accepted[key] = [each for each in decisions.accepted.get(key, ()) if each != name]
+            if accepted:
+                decisions.accepted[self._key(day)].append(name)
 
     def set_target(self, name: str, day: date, target: bool) -> None:
         """Starts from the present targets. With none left, they are chosen automatically again."""
@@ -153,7 +154,20 @@ class LongitudinalRANOLogic(ModuleLogic):
             step()
 
     def export(self, folder: Path | str, *, overwrite: bool = False) -> None:
-        save_series(self.assessment(), Path(folder), confirmed=self.confirmed, overwrite=overwrite)
+        warnings = [
+            f"{entry.title}: its present scans have not been segmented." for entry in self.segmenter.pending
+        ]
+        save_series(
+            self.assessment(), Path(folder), confirmed=self.confirmed, warnings=warnings, overwrite=overwrite
+        )
+
+    def _store(self, answer: Answer, taken: Taken) -> None:
+        """Lines that were drawn on the earlier outline go with it."""
+        decisions = self._decisions()
+        for day in answer[0]:
+            decisions.lines.pop(taken[day][0], None)
+        self.state.set("decisions", asdict(decisions))
+        self.segmenter.store(answer, taken)
 
     def _move(self, name: str, day: date | None, *, reject: bool) -> None:
         steps: list[Callable[[], object]] = []

@@ -166,6 +166,7 @@ def _describe(lesion: TrackedLesion) -> str:
     lines = lesion.diameters
     words = [f"{lines.longest_mm:.1f} × {lines.perpendicular_mm:.1f} mm"]
     words += [f"{lesion.volume_ml:.2f} ml", *[f"{len(lesion.parts)} fragments"] * (len(lesion.parts) > 1)]
+    words += [f"counted as {lesion.product_mm2:.0f} mm²"] * (abs(lesion.product_mm2 - lines.product_mm2) > 1)
     words += ["by your lines"] * bool(lesion.dragged) + ["a cavity's rim"] * lesion.rim
     words += sorted({flag for part in lesion.parts for flag in part.flags})
     return ", ".join(words) + (". A proposal: it counts once you accept it." if lesion.proposal else ".")

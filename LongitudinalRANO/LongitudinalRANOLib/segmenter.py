@@ -19,6 +19,9 @@ from NeuroOncSlicer.study_nodes import LABELS, TakenStudy
 from NeuroOncSlicer.visit_nodes import VisitNodes
 from NeuroOncSlicer.volumes import local_volume
 
+Taken = dict[date, tuple[str, TakenStudy]]  # each with its visit's key
+Answer = tuple[dict[date, PlacedVisit], str | None]
+
 
 class Segmenter:
     def __init__(self, plan: Plan) -> None:
@@ -32,13 +35,13 @@ class Segmenter:
 
     @property
     def stored(self) -> list[Entry]:
-        return [entry for entry in self._plan.entries if self.nodes(entry).stored]
+        return [entry for entry in self._plan.entries if self.nodes(entry).intact]
 
     @property
     def pending(self) -> list[Entry]:
         """Those never segmented, and those whose scans, mask or stage have changed since."""
         return [
-            entry for entry in self._plan.entries if not self.nodes(entry).stored or self._outdated(entry)
+            entry for entry in self._plan.entries if not self.nodes(entry).intact or self._outdated(entry)
         ]
 
     @property
@@ -51,12 +54,12 @@ class Segmenter:
                 return "Give every visit its date."
             if not self._plan.runnable(entry.key):
                 return f"Choose a T1c or a FLAIR for {entry.title}."
-        return self._plan.doubled([entry.key for entry in self._plan.entries])
+        return self._plan.conflict([entry.key for entry in self._plan.entries])
 
     def placed(self, entry: Entry) -> PlacedVisit:
         return PlacedVisit(self.nodes(entry).visit(), **self._state.get(f"placed.{entry.key}"))
 
-    def start(self, job: Job, entries: list[Entry]) -> dict[date, tuple[str, TakenStudy]]:
+    def start(self, job: Job, entries: list[Entry]) -> Taken:
         plan, settings, taken = self._plan, self._plan.settings, {}
         for entry in entries:
             assert entry.date, "`missing` refuses an undated visit"
@@ -74,9 +77,7 @@ class Segmenter:
         )
         return taken
 
-    def store(
-        self, answer: tuple[dict[date, PlacedVisit], str | None], taken: dict[date, tuple[str, TakenStudy]]
-    ) -> None:
+    def store(self, answer: Answer, taken: Taken) -> None:
         """The visits that were finished are kept even if a later one failed."""
         visits, error = answer
         entries = {entry.key: entry for entry in self._plan.entries}

@@ -1,16 +1,18 @@
 """Filling the visit table from loaded volumes, a Sequence, or files that a worker has read."""
 
+from dataclasses import asdict
 from datetime import date
 
 import slicer
 
 from LongitudinalRANOLib.plan import Plan
+from neuroonc.clinical.course import Findings
 from neuroonc.errors import InputError
 from neuroonc.imaging.sequences import Sequence, recognise
 from neuroonc.tables.dates import date_in_name
 from neuroonc.workflows.loading import LoadedSeries
 from NeuroOncSlicer.state import Node
-from NeuroOncSlicer.study_nodes import LABELS
+from NeuroOncSlicer.study_nodes import LABELS, several_patients
 from NeuroOncSlicer.volumes import Snapshot, add_volume, loaded_scans, loose_scan
 
 
@@ -21,6 +23,8 @@ def add_loaded_volumes(plan: Plan) -> None:
     for node in loaded_scans():
         if recognise([node.GetName()]):
             groups.setdefault(_date_of(node) or loose_scan(node).folder, []).append(node)
+    if problem := several_patients(used + [node for nodes in groups.values() for node in nodes]):
+        raise InputError(problem)
     fresh = {group: nodes for group, nodes in groups.items() if not all(node in used for node in nodes)}
     if not fresh:
         raise InputError(
@@ -67,14 +71,20 @@ def add_sequence(plan: Plan, node: Node) -> None:
 
 
 def add_series(plan: Plan, series: LoadedSeries) -> None:
-    """A visit whose date is in the table already is left as it is."""
+    """A visit that is in the table already keeps its scans, and any findings that have been entered."""
     plan.set_events({*plan.events, *series.events})
     dates = [visit.date for visit in series.visits if visit.date]
     if twice := next((day for day in dates if dates.count(day) > 1), None):
         raise InputError(f"Two folders are dated {twice}.")
+    differing = []
     while series.visits:  # each is freed as it becomes nodes, or the series would be in memory twice
         visit = series.visits.pop(0)
-        if not plan.key_on(visit.date):
+        if known := plan.key_on(visit.date):
+            if plan.entry(known).findings == Findings():
+                plan.set_findings(known, **asdict(visit.findings))
+            elif visit.findings not in (Findings(), plan.entry(known).findings):
+                differing.append(str(visit.date))
+        else:
             key = plan.add(visit.date, visit.findings)
             for sequence, scan in visit.scans.items():
                 plan.assign(
@@ -82,6 +92,10 @@ def add_series(plan: Plan, series: LoadedSeries) -> None:
                 )
             if visit.labels is not None:
                 plan.assign(key, LABELS, add_volume(visit.labels, f"{visit.name} mask"))
+    if differing:
+        raise InputError(
+            f"Loaded, but the findings entered here were kept over the table's for {', '.join(differing)}."
+        )
 
 
 def _date_of(node: Node) -> date | None:

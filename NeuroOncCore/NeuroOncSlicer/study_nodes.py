@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import slicer
+
 from neuroonc.errors import InputError
 from neuroonc.imaging.files import write_volume
 from neuroonc.imaging.sequences import Sequence
@@ -25,6 +27,20 @@ class TakenStudy:
     scans: dict[Sequence, Snapshot]
     nodes: dict[str, Node]
     conditions: list
+
+
+def several_patients(nodes: list[Node]) -> str | None:
+    """Volumes that were loaded from DICOM lie under their patient in the Data module."""
+    tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+    level = slicer.vtkMRMLSubjectHierarchyConstants.GetDICOMLevelPatient()
+    patients = {
+        tree.GetItemAncestorAtLevel(item, level) for item in filter(None, map(tree.GetItemByDataNode, nodes))
+    }
+    return (
+        "These volumes belong to more than one patient. Keep one patient's."
+        if len(patients - {0}) > 1
+        else None
+    )
 
 
 class StudyNodes:
@@ -51,10 +67,11 @@ class StudyNodes:
     def runnable(self, key: str) -> bool:
         return bool(reference_sequence([sequence for sequence in Sequence if self.node(key, sequence)]))
 
-    def doubled(self, keys: list[str]) -> str | None:
+    def conflict(self, keys: list[str]) -> str | None:
+        """Why these visits' nodes cannot go together."""
         used = [node for key in keys for role, node in self.nodes(key).items() if role != BRAIN_MASK]
         twice = next((node for node in used if used.count(node) > 1), None)
-        return f"{twice.GetName()} is chosen twice." if twice else None
+        return f"{twice.GetName()} is chosen twice." if twice else several_patients(used)
 
     def take(self, key: str, folder: Path, scheme: str | None, options: list) -> TakenStudy:
         """`options` are the settings that the result will depend on, as JSON values."""

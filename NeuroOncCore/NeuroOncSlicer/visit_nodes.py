@@ -40,6 +40,13 @@ class VisitNodes:
     def stored(self) -> bool:
         return self._state.text(self._key) not in ("", "null")
 
+    @property
+    def intact(self) -> bool:
+        """Stored, and neither its segmentation nor its reference scan has been deleted since."""
+        return self.stored and bool(
+            self.node("segmentation") and self.node(self._read_evidence().record.reference)
+        )
+
     def visit(self) -> Visit:
         """As it stands now. It is read and measured again only after a change."""
         segmentation, evidence = self._needed("segmentation"), self._read_evidence()

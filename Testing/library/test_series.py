@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from neuroonc.clinical.course import Call, Findings, History, Tumour
+from neuroonc.clinical.course import Call, Event, EventKind, Findings, History, Tumour
 from neuroonc.clinical.response.criteria import CRITERIA
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.volume import translation
@@ -188,7 +188,9 @@ def test_an_area_that_its_volume_does_not_support_is_pointed_out():
     spur = ball.values.copy()
     spur[50, 49:51, 28:52] = 3
     result = assessed(ball, ball.with_values(spur))
-    assert calls(result)[1] == "PD" and "Check the diameters" in result.visits[1].notes[-1]
+    assert (
+        calls(result)[1] == "PD" and result.visits[1].contradiction == "but volume +0%: check the diameters"
+    )
 
 
 def test_a_non_enhancing_glioma_is_measured_on_flair():
@@ -234,3 +236,92 @@ def test_a_result_folder_keeps_both_calls_and_its_text_stays_text(tmp_path):
     assert (row["call"], row["computed"], row["override_reason"]) == ("NE", "PD", "'=1+1")
     again = assess_series(open_series(tmp_path), result.reading)
     assert [visit.call for visit in again.visits] == [visit.call for visit in result.visits]
+
+
+def rim_with(*extras):
+    return balls(
+        GRID, (3, (0, 0, 0), 23), (4, (0, 0, 0), 20), *((3, centre, radius) for centre, radius in extras)
+    )
+
+
+@pytest.mark.parametrize("criteria", ["rano2_2d", "rano2_vol"])
+@pytest.mark.parametrize(
+    ("later", "call"),
+    [
+        ([((29, 0, 0), 10), ((0, 26, 0), 1)], "PD"),
+        ([((27, 0, 0), 8), ((-27, 0, 0), 7.5)], "PD"),
+        ([((24, 0, 0), 4)], "PR_PRELIM"),
+        ([], "PR_PRELIM"),
+    ],
+    ids=["grows beside a speck", "is joined by another", "shrinks", "goes"],
+)
+def test_a_nodule_on_a_rim(later, call, criteria):
+    assert (
+        calls(assessed(rim_with(((27, 0, 0), 8)), rim_with(*later), criteria=CRITERIA[criteria]))[1] == call
+    )
+
+
+def test_what_is_one_lesion_at_the_baseline_is_not_new_when_it_parts():
+    apart, merged = enhancing(((-12, 0, 0), 10), ((12, 0, 0), 8)), enhancing(((-9, 0, 0), 11), ((9, 0, 0), 9))
+    result = assessed(apart, merged, apart, findings={DAYS[1]: Findings(new_baseline=True)})
+    assert calls(result)[2] == "SD" and present(result)[2] == "A"
+
+
+def test_a_nodule_elsewhere_in_the_tumour_bed_is_new():
+    remnant, history = (
+        (LEFT, 7),
+        replace(NO_RADIOTHERAPY, events=(Event(EventKind.SURGERY, DAYS[1] - timedelta(2)),)),
+    )
+    result = assessed(
+        enhancing(((0, 0, 0), 30)), enhancing(remnant), enhancing(remnant, (RIGHT, 6)), history=history
+    )
+    assert calls(result) == [None, "BASELINE", "SD"] and result.visits[2].lesions["B"].proposal
+    assert result.undecided(result.episodes[0])
+
+
+def test_specks_beside_a_target_are_no_progression():
+    specks = [((-22, 13.5, 0), 2.6), ((-22, -13.5, 0), 2.6), ((-8.5, 0, 0), 2.6)]
+    result = assessed(enhancing((LEFT, 8.5)), enhancing((LEFT, 8.5), *specks))
+    assert (
+        len(result.visits[1].lesions["A"].parts) == 4
+        and result.visits[1].call.sum == result.visits[0].call.sum
+    )
+
+
+def test_a_large_lesion_is_not_a_speck_that_has_shifted():
+    result = assessed(enhancing((RIGHT, 12), (LEFT, 2)), enhancing((RIGHT, 12), ((-22, 14.5, 0), 6)))
+    assert result.visits[1].lesions["C"].proposal
+
+
+def halved_ring():
+    ring = balls(GRID, (3, (0, 0, 0), 22), (1, (0, 0, 0), 17))
+    return ring, ring.with_values(ring.values * (np.abs(np.arange(100) - 49.5) > 1).astype(np.uint8))
+
+
+def test_a_ring_that_is_broken_at_the_baseline_is_one_lesion():
+    ring, broken = halved_ring()
+    result = assessed(broken, ring)
+    assert present(result) == ["A", "A"] and result.visits[1].call.sum == pytest.approx(
+        result.visits[0].call.sum, rel=0.24
+    )
+
+
+def test_the_readers_lines_stand_for_the_whole_of_a_broken_ring():
+    ring, broken = halved_ring()
+    lines = assessed(ring).visits[0].lesions["A"].diameters
+    result = assessed(ring, broken, dragged={("A", DAYS[1]): lines})
+    assert result.visits[1].call.sum == result.visits[0].call.sum
+
+
+def test_a_growing_ring_with_a_thinner_wall_is_contradicted_beside_its_call():
+    rings = [
+        balls(GRID, (3, (0, 0, 0), outer), (1, (0, 0, 0), inner)) for outer, inner in ((18, 13), (26, 23))
+    ]
+    assert "measure across necrosis" in assessed(*rings).visits[1].contradiction
+    assert calls(assessed(*rings, ruler=Ruler(across_necrosis=True)))[1] == "PD"
+
+
+def test_a_proposal_outside_the_next_scan_hides_no_progression():
+    slab = enhancing(((0, 0, -20), 16)).part((slice(0, 60), slice(0, 100), slice(0, 100)))
+    target = ((0, 0, -20), 10)
+    assert calls(assessed(enhancing(target), enhancing(target, ((0, 0, 35), 7)), slab))[2] == "PD"

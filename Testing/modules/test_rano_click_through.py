@@ -60,7 +60,9 @@ def test_a_whole_reading(rano, tmp_path, monkeypatch):
     assert float(rano.rows(ui.calls)[2][1]) == pytest.approx(area, abs=0.51)
     host.drag(longest, 1, start + 2 * (end - start))
     rano.settle()
-    assert float(rano.rows(ui.calls)[2][1]) == pytest.approx(2 * area, abs=0.51) and rano.calls[2] == "PD"
+    assert float(rano.rows(ui.calls)[2][1]) == pytest.approx(2 * area, abs=0.51) and rano.calls[2].startswith(
+        "PD (but volume"
+    )
     target = rano.segment(2, "enhancing")
     rano.brush(
         "Erase", "enhancing", target & (np.arange(len(target)) == target.nonzero()[0][0])[:, None, None]
@@ -89,7 +91,7 @@ def test_a_whole_reading(rano, tmp_path, monkeypatch):
     host.answer(str(tmp_path / "export"))
     rano.click(ui.export_button)
     with (tmp_path / "export/calls.csv").open(encoding="utf-8") as file:
-        assert [row["call"] for row in csv.DictReader(file)] == rano.calls
+        assert [row["call"] for row in csv.DictReader(file)] == [call.split()[0] for call in rano.calls]
     assert json.loads((tmp_path / "export/result.json").read_text())["visits"][2]["lesions"][0]["dragged"]
 
     rano.click(ui.release_lines)

@@ -187,7 +187,7 @@ def test_rejecting_everywhere_targets_and_undo(done):
 
     done.select("A", 0)
     mask = np.zeros_like(done.segment(0, "enhancing"))
-    mask[100:108, 150:158, 110:118] = True
+    mask[100:105, 150:155, 110:115] = True
     done.brush("Paint", "enhancing", mask)
     done.select("C", 0)
     assert not ui.target.checked
@@ -227,3 +227,46 @@ def test_the_views_show_baseline_nadir_and_current(done):
     chart = slicer.mrmlScene.GetSingletonNode("NeuroOncPlot", "vtkMRMLPlotViewNode").GetPlotChartNode()
     plotted = slicer.util.arrayFromTableColumn(chart.GetNthPlotSeriesNode(0).GetTableNode(), "Targets")
     assert plotted[:4] == pytest.approx([visit.call.sum for visit in done.logic.assessment().visits])
+
+
+def test_two_dicom_patients_are_not_mixed(rano):
+    tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+    for name in ("T1c", "FLAIR"):
+        study = tree.CreateStudyItem(
+            tree.CreateSubjectItem(tree.GetSceneItemID(), f"Patient with {name}"), "Study"
+        )
+        tree.SetItemParent(tree.GetItemByDataNode(small_volume(name)), study)
+    rano.click(rano.ui.from_volumes)
+    assert "more than one patient" in rano.ui.message.text and not listed(rano)
+
+
+def test_an_acceptance_outlasts_a_new_baseline(done):
+    done.select("B", 3)
+    done.click(done.ui.accept_lesion)
+    done.select("A", 1)
+    done.unfold(done.ui.findings_section)
+    done.click(done.ui.new_baseline)
+    assert done.calls == ["BASELINE", "BASELINE", "SD", "PD"]
+    lines, displays = (
+        slicer.util.getNodesByClass(f"vtkMRMLMarkups{kind}Node") for kind in ("Line", "Display")
+    )
+    assert len(lines) == len(displays) > 0
+
+
+def test_an_updated_table_brings_its_findings(done, patient):
+    (patient / "worse.csv").write_text(f"date,study,clinical\n{DATES[1]},{DATES[1]},worse\n")
+    load(done, done.ui.from_table, patient / "worse.csv")
+    assert done.calls[1] == "PD"
+
+
+def test_a_deleted_segmentation_can_be_made_again_and_an_export_says_that_it_is_missing(done, tmp_path):
+    first = done.calls
+    slicer.mrmlScene.RemoveNode(done.logic.stored_visits[1].node("segmentation"))
+    done.settle()
+    done.logic.export(tmp_path)
+    assert (
+        len(done.calls) == 3
+        and f"{DATES[1]}: its present scans have not" in (tmp_path / "result.json").read_text()
+    )
+    done.run()
+    assert done.calls == first

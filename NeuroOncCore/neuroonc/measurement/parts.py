@@ -1,6 +1,6 @@
 """The connected parts of one visit's tumour, measured once on the visit's own grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,6 +19,7 @@ from neuroonc.measurement.visit import Visit
 
 CELLS = Grid((1, 1, 1), np.diag([2.0, 2.0, 2.0, 1.0]))  # the lattice of the common frame
 MAX_PARTS = 1000
+HOLLOW_BELOW = 0.6  # of the solid ellipsoid with the same second moments
 REACH_MM = 4  # allowed for registration error and brain shift
 
 
@@ -42,6 +43,7 @@ class Footprint:
 
     cells: np.ndarray
     halo: np.ndarray  # the cells within reach of it
+    thin: bool = False  # a piece of a ring or rim
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +51,8 @@ class Part:
     mask: Volume
     footprint: Footprint
     diameters: Diameters  # by the plain rule
-    called: Diameters  # for response calls: those of its nodule, if it is a cavity's rim with one
-    rim: bool  # of a cavity, with no nodule
+    nodules: tuple[tuple[Diameters, float], ...] | None  # each with its ml; None unless it is a cavity's rim
+    hollow: bool
     slices: int
     through_mm: float
     flags: tuple[Flag, ...]
@@ -80,6 +82,13 @@ def parts_of(placed: PlacedVisit, region: Region, ruler: Ruler) -> list[Part | R
     return known[key]
 
 
+def is_hollow(cells: np.ndarray, volume_ml: float) -> bool:
+    if len(cells) < 30:
+        return False
+    solid_ml = 4 / 3 * np.pi * np.sqrt(max(np.linalg.det(5 * np.cov(CELLS.points(cells).T)), 0)) / 1000
+    return bool(volume_ml < HOLLOW_BELOW * solid_ml)
+
+
 def _counted(placed: PlacedVisit, region: Region, ruler: Ruler) -> list[Part]:
     visit, parts = placed.visit, []
     cavity, votes = visit.outline.label(Label.CAVITY).cropped(), visit.evidence.votes
@@ -91,14 +100,16 @@ def _counted(placed: PlacedVisit, region: Region, ruler: Ruler) -> list[Part]:
         mask = lesion.mask
         axis, diameters = slice_axis(mask.grid, ruler.plane), ruler.measure(mask)
         solid = nodules(mask, cavity, ruler.plane) if region is Region.ENHANCING else None
-        lumps = [] if solid is None else [ruler.measure(lump) for lump in pieces(solid)]
+        lumps = None if solid is None else tuple((ruler.measure(lump), lump.ml) for lump in pieces(solid))
+        footprint = _footprint(mask, placed)
+        hollow = is_hollow(footprint.cells, mask.ml)
         parts.append(
             Part(
                 mask=mask,
-                footprint=_footprint(mask, placed),
+                footprint=replace(footprint, thin=hollow or lumps == ()),
                 diameters=diameters,
-                called=max(lumps, key=lambda lump: lump.product_mm2, default=diameters),
-                rim=solid is not None and not lumps,
+                nodules=lumps,
+                hollow=hollow,
                 slices=mask.values.shape[axis],
                 through_mm=float(mask.values.shape[axis] * mask.grid.spacing[axis]),
                 flags=lesion.flags,

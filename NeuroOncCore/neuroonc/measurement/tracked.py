@@ -8,9 +8,12 @@ import numpy as np
 from neuroonc.clinical.course import LesionSize
 from neuroonc.imaging.volume import Volume
 from neuroonc.measurement.diameters.result import Diameters
-from neuroonc.measurement.parts import CELLS, Part
+from neuroonc.measurement.parts import Part, is_hollow
 
-HOLLOW_BELOW = 0.6  # of the solid ellipsoid with the same second moments
+CRUMB_SHARE = 0.1  # of the main part's volume: the area of a speck is out of all proportion to it
+BROKEN_BELOW = 0.8  # the largest fragment's share of the volume
+# A rim with no 10 mm nodule holds at most this much that could be measured.
+NO_NODULE_MM2, NO_NODULE_ML = 10.0**2, np.pi / 6
 
 
 @dataclass(eq=False)
@@ -21,8 +24,9 @@ class TrackedLesion:
     rejected: list[Volume] = field(default_factory=list)
     merged_into: str | None = None
     dragged: Diameters | None = None  # the reader's lines, in place of the main part's
+    plain: bool = False  # rims and specks count like anything else
     unbroken: "TrackedLesion | None" = (
-        None  # itself at an earlier visit, if it is a rim that has broken since
+        None  # itself at an earlier visit, if it is a ring that has broken since
     )
     proposal: bool = False  # new, and not accepted
     new: bool = False
@@ -38,15 +42,20 @@ class TrackedLesion:
 
     @property
     def main(self) -> Part:
-        return max(self.parts, key=lambda part: (not part.rim, part.called.product_mm2))
+        """The part that bears the lines."""
+        return self._pieces[0][0]
+
+    @property
+    def measured(self) -> Diameters:
+        return self._pieces[0][1]
 
     @property
     def diameters(self) -> Diameters:
-        return self.dragged or self.main.called
+        return self.dragged or self.measured
 
     @property
     def rim(self) -> bool:
-        return self.main.rim and not self.dragged
+        return self._bare and not self.dragged
 
     @property
     def volume_ml(self) -> float:
@@ -54,31 +63,36 @@ class TrackedLesion:
 
     @property
     def product_mm2(self) -> float:
-        """The fragments of a split lesion add up. A rim's would give any figure, so it goes by volume."""
-        if self.unbroken and not self.dragged:
-            return self.scaled_from(self.unbroken)
-        main = self.main
-        others = [part for part in self.parts if part is not main and part.rim == main.rim]
-        return self.diameters.product_mm2 + sum(part.called.product_mm2 for part in others)
+        """Nodules and solid fragments add up. A ring's fragments would give any figure, so they do not."""
+        own = self.diameters.product_mm2
+        if self.rim:
+            return min(own, NO_NODULE_MM2)
+        if self.unbroken:
+            return own if self.dragged else self.scaled_from(self.unbroken)
+        if self._bare or (self.main.hollow and not self.walled and not self.plain):
+            return own
+        least_ml = 0 if self.plain else CRUMB_SHARE * self._pieces[0][2]
+        return own + sum(lines.product_mm2 for _, lines, ml in self._pieces[1:] if ml >= least_ml)
+
+    @property
+    def walled(self) -> bool:
+        """Whether it lines a cavity, and is measured by its nodules."""
+        return not self.plain and any(part.nodules is not None for part in self.parts)
 
     @cached_property
     def hollow(self) -> bool:
-        points = CELLS.points(np.concatenate([part.footprint.cells for part in self.parts]))
-        if len(points) < 30:
-            return False
-        solid_ml = 4 / 3 * np.pi * np.sqrt(max(np.linalg.det(5 * np.cov(points.T)), 0)) / 1000
-        return bool(self.volume_ml < HOLLOW_BELOW * solid_ml)
+        return is_hollow(np.concatenate([part.footprint.cells for part in self.parts]), self.volume_ml)
 
     def size(self) -> LesionSize:
-        diameters, main = self.diameters, self.main
+        volume_ml = sum(ml for _, _, ml in self._pieces)
         return LesionSize(
             id=self.name,
-            longest_mm=diameters.longest_mm,
-            perpendicular_mm=diameters.perpendicular_mm,
-            through_mm=main.through_mm,
+            longest_mm=self.diameters.longest_mm,
+            perpendicular_mm=self.diameters.perpendicular_mm,
+            through_mm=self.main.through_mm,
             product_mm2=self.product_mm2,
-            volume_mm3=1000 * self.volume_ml,
-            slices=main.slices,
+            volume_mm3=1000 * (min(volume_ml, NO_NODULE_ML) if self.rim else volume_ml),
+            slices=self.main.slices,
             rim=self.rim,
             enhancing=self.enhancing,
         )
@@ -96,15 +110,38 @@ class TrackedLesion:
             sum(ratio * part.mask.ml for ratio, part in zip(ratios, self.parts, strict=True)) / self.volume_ml
         )
 
+    @cached_property
+    def _bare(self) -> bool:
+        """A cavity's rim with no nodule, and nothing more than specks beside it."""
+        loose = [part.mask.ml for part in self.parts if part.nodules is None]
+        return (
+            self.walled
+            and not any(part.nodules for part in self.parts)
+            and max(loose, default=0) < NO_NODULE_ML
+        )
 
-def mark_broken_rims(course: list[TrackedLesion], across_necrosis: bool) -> None:
+    @cached_property
+    def _pieces(self) -> list[tuple[Part, Diameters, float]]:
+        """What is measured, with its volume, the largest first."""
+        pieces: list[tuple[Part, Diameters, float]] = []
+        for part in self.parts:
+            whole = part.nodules is None or self.plain or self._bare
+            pieces += [
+                (part, *each) for each in ([(part.diameters, part.mask.ml)] if whole else part.nodules or ())
+            ]
+        return sorted(pieces, key=lambda piece: -piece[1].product_mm2)
+
+
+def mark_broken_rings(course: list[TrackedLesion], across_necrosis: bool) -> None:
     """`course` is one lesion's appearances within one episode, in order."""
     whole = course[0]
     for lesion in course[1:]:
         # Measured across its necrosis, a ring loses most of its size at the first gap.
         opened = across_necrosis and lesion.product_mm2 < lesion.scaled_from(whole) / 2
-        fragmented = 1 < len(lesion.parts) != len(whole.parts)
-        if (fragmented or opened) and whole.hollow and lesion.hollow:
+        broken = max(part.mask.ml for part in lesion.parts) < BROKEN_BELOW * lesion.volume_ml
+        fragmented = broken and len(lesion.parts) != len(whole.parts)
+        ring = whole.hollow and lesion.hollow and not (whole.walled or lesion.walled or lesion.plain)
+        if ring and (fragmented or opened):
             lesion.unbroken = whole
         else:
             whole = lesion

@@ -1,16 +1,18 @@
 """Lasting identities for lesions, by where they lie in the common frame."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, product
+from itertools import combinations, count, product
 from string import ascii_uppercase
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from neuroonc.measurement.parts import CELLS, Footprint
 
 JOINED_SHARE = 0.2  # of the smaller of a part and a lesion's last footprint
 DRIFT_MM = 15  # between centres: a lesion that vanishes as another appears this close has moved
+DRIFT_RATIO = 2.5  # if their volumes are within this factor
 ANCHOR_CELLS = 12
 
 Anchors = dict[str, list[list[int]]]  # a few cells of each named lesion
@@ -22,12 +24,20 @@ class Tracks:
     anchors: Anchors
 
 
-def track(visits: Sequence[Sequence[Footprint]], anchors: Mapping[str, list], prefix: str = "") -> Tracks:
-    """`anchors` are an earlier answer's, and keep its names through edits and added visits."""
+def track(
+    visits: Sequence[Sequence[Footprint]],
+    anchors: Mapping[str, list],
+    prefix: str = "",
+    operated: Collection[int] = (),
+) -> Tracks:
+    """`anchors` are an earlier answer's, and keep its names through edits and added visits.
+
+    `operated` numbers the first visit after each surgery.
+    """
     if not any(visits):
         return Tracks([[] for _ in visits], {})
     tracker = _Tracker([part for parts in visits for part in parts])
-    numbers = [tracker.add(parts) for parts in visits]
+    numbers = [tracker.add(parts, operated=index in operated) for index, parts in enumerate(visits)]
     names = tracker.names(anchors, prefix)
     return Tracks(
         [[tuple(names[number] for number in joined) for joined in visit] for visit in numbers],
@@ -47,15 +57,20 @@ class _Tracker:
         self._present: set[int] = set()
         self._visit = 0
 
-    def add(self, parts: Sequence[Footprint]) -> list[tuple[int, ...]]:
+    def add(self, parts: Sequence[Footprint], *, operated: bool) -> list[tuple[int, ...]]:
         self._visit += 1
         matches = [self._match(part) for part in parts]
         vanished = self._present - {number for joined in matches for number in joined}
-        for index, part in enumerate(parts):
-            matches[index] = matches[index] or (self._drifted(part, vanished) or self._new(),)
+        unmatched = [index for index, joined in enumerate(matches) if not joined]
+        for group in self._touching([parts[index] for index in unmatched]):
+            number = self._drifted(parts[unmatched[group[0]]], vanished) or self._new()
+            for member in group:
+                matches[unmatched[member]] = (number,)
         owners = {joined[0] for joined in matches}
         matches = [(joined[0], *(n for n in joined[1:] if n not in owners)) for joined in matches]
         self._remember(parts, matches)
+        if operated:  # what grows elsewhere in the tumour bed is not the remnant
+            self._ever = self._last.copy()
         return matches
 
     def names(self, anchors: Mapping[str, list], prefix: str) -> dict[int, str]:
@@ -84,11 +99,25 @@ class _Tracker:
         nearby = self._tally(self._last, part.halo) or self._tally(self._ever, part.halo)
         return tuple(nearby)[:1]
 
+    def _touching(self, parts: Sequence[Footprint]) -> list[list[int]]:
+        """Thin pieces within reach of each other are one ring, even if it was never seen whole."""
+        thin = {
+            index: (self._flat(part.cells), self._flat(part.halo))
+            for index, part in enumerate(parts)
+            if part.thin
+        }
+        groups = DisjointSet(range(len(parts)))
+        for first, second in combinations(thin, 2):
+            if not groups.connected(first, second) and np.isin(thin[second][0], thin[first][1]).any():
+                groups.merge(first, second)
+        return sorted(map(sorted, groups.subsets()))
+
     def _drifted(self, part: Footprint, vanished: set[int]) -> int | None:
         centre = CELLS.points(part.cells.mean(0))
-        distances = {
-            n: float(np.linalg.norm(CELLS.points(self._cells[n].mean(0)) - centre)) for n in vanished
-        }
+        alike = [
+            n for n in vanished if 1 / DRIFT_RATIO <= len(part.cells) / len(self._cells[n]) <= DRIFT_RATIO
+        ]
+        distances = {n: float(np.linalg.norm(CELLS.points(self._cells[n].mean(0)) - centre)) for n in alike}
         nearest = min(distances, key=distances.__getitem__, default=None)
         return nearest if nearest and distances[nearest] <= DRIFT_MM else None
 

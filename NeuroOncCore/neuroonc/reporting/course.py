@@ -1,5 +1,6 @@
 """An assessed series, as words, as table rows and as JSON."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any
@@ -31,7 +32,12 @@ class VisitResult:
     lesions: dict[str, TrackedLesion]
     call: VisitCall
     if_accepted: list[str]  # such as "PD if new lesion C is accepted"
+    contradiction: str | None  # of an area that has crossed a threshold, by the volume
     notes: list[str]
+
+    @property
+    def beside_call(self) -> list[str]:
+        return self.if_accepted + ([self.contradiction] if self.contradiction else [])
 
     @property
     def date(self) -> date:
@@ -63,6 +69,12 @@ class SeriesResult:
     def visit(self, day: date | None) -> VisitResult | None:
         return next((visit for visit in self.visits if visit.date == day), None)
 
+    def undecided(self, episode: Episode) -> bool:
+        """Whether a proposal could change any of its calls."""
+        return any(
+            visit.if_accepted for visit in self.visits if visit.call.baseline_date == episode.baseline_date
+        )
+
     @property
     def unit(self) -> str:
         return "ml" if self.reading.criteria.by_volume else "mm²"
@@ -80,12 +92,12 @@ def call_name(call: str | None) -> str:
 def call_text(visit: VisitResult) -> str:
     """The code, with whatever must be read beside it."""
     call = visit.call
-    beside = [f"overridden, was {call.computed}"] * (call.call != call.computed) + visit.if_accepted
+    beside = [f"overridden, was {call.computed}"] * (call.call != call.computed) + visit.beside_call
     return f"{call.call or '–'}{''.join(f' ({text})' for text in beside)}"
 
 
 def headline(visit: VisitResult) -> str:
-    return f"{visit.date}: {call_name(visit.call.call)}{''.join(f' ({text})' for text in visit.if_accepted)}"
+    return f"{visit.date}: {call_name(visit.call.call)}{''.join(f' ({text})' for text in visit.beside_call)}"
 
 
 def table_header(result: SeriesResult) -> tuple[str, ...]:
@@ -118,12 +130,12 @@ def episode_lines(result: SeriesResult) -> list[str]:
         )
         lines.append(
             f"Baseline {episode.baseline_date}: best response {episode.best_response or 'none yet'}; "
-            f"{ending}{rate}."
+            f"{ending}{rate}.{' Undecided new lesions could change this.' * result.undecided(episode)}"
         )
     return lines
 
 
-def series_json(result: SeriesResult, *, confirmed: bool) -> dict[str, Any]:
+def series_json(result: SeriesResult, *, confirmed: bool, warnings: Sequence[str] = ()) -> dict[str, Any]:
     reading, criteria = result.reading, result.reading.criteria
     decided = reading.dragged or reading.accepted or reading.history.targets
     return {
@@ -131,11 +143,12 @@ def series_json(result: SeriesResult, *, confirmed: bool) -> dict[str, Any]:
         "criteria_title": criteria.title,
         "standard": criteria.standard,
         "visits": [_visit_json(visit, reading) for visit in result.visits],
-        "episodes": [asdict(episode) for episode in result.episodes],
-        "sum_unit": "mm3" if criteria.by_volume else "mm2",
-        "warnings": [
-            f"{visit.date}: {note}" for visit in result.visits for note in visit.if_accepted + visit.notes
+        "episodes": [
+            asdict(episode) | {"undecided": result.undecided(episode)} for episode in result.episodes
         ],
+        "sum_unit": "mm3" if criteria.by_volume else "mm2",
+        "warnings": [*warnings]
+        + [f"{visit.date}: {note}" for visit in result.visits for note in visit.beside_call + visit.notes],
         "edited": bool(decided) or any(visit.placed.visit.edited for visit in result.visits),
         "confirmed": confirmed,
         "settings": {
@@ -188,6 +201,7 @@ def _visit_json(visit: VisitResult, reading: Reading) -> dict[str, Any]:
         "override_reason": findings.override_reason,
         "proposals": [lesion.name for lesion in counted if lesion.proposal],
         "if_accepted": visit.if_accepted,
+        "contradiction": visit.contradiction,
         "notes": visit.notes,
         "reasons": {
             key: call.reason for key, value in (figures | {"call": call.call}).items() if value is None

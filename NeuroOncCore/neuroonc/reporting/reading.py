@@ -17,7 +17,7 @@ class Reading:
     ruler: Ruler = field(default_factory=Ruler)
     history: History = field(default_factory=History)
     findings: dict[date, Findings] = field(default_factory=dict)
-    accepted: frozenset[tuple[str, date]] = frozenset()  # new lesions, each with its episode's baseline
+    accepted: frozenset[tuple[str, date]] = frozenset()  # new lesions, each with any visit of its episode
     accept_new: bool = False  # all of them, unseen
     dragged: dict[tuple[str, date], Diameters] = field(default_factory=dict)  # by lesion and visit
     anchors: Anchors = field(default_factory=dict)  # from the last assessment, so that names last

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from datetime import date
 
+from neuroonc.clinical.course import EventKind
 from neuroonc.labels import Region
 from neuroonc.measurement.parts import Part, parts_of
 from neuroonc.measurement.series import PlacedVisit
-from neuroonc.measurement.tracked import TrackedLesion, mark_broken_rims
+from neuroonc.measurement.tracked import TrackedLesion, mark_broken_rings
 from neuroonc.measurement.tracking import Anchors, Tracks, track
 from neuroonc.reporting.reading import Reading
 
@@ -21,11 +22,13 @@ class LesionCourse:
         self._parts = {
             r: [parts_of(series[day], r, reading.ruler) for day in self._dates] for r in reading.regions
         }
+        surgeries = [event.date for event in reading.history.events if event.kind == EventKind.SURGERY]
+        operated = {sum(day < surgery for day in self._dates) for surgery in surgeries}
         self._tracks: dict[Region, Tracks] = {}
         for region, visits in self._parts.items():
             own = {name: cells for name, cells in reading.anchors.items() if _region_of(name) is region}
             footprints = [[part.footprint for part in parts] for parts in visits]
-            self._tracks[region] = track(footprints, own, PREFIXES[region])
+            self._tracks[region] = track(footprints, own, PREFIXES[region], operated)
 
     @property
     def anchors(self) -> Anchors:
@@ -41,40 +44,46 @@ class LesionCourse:
         self, baselines: Mapping[date, date | None], targets: Mapping[date, tuple[str, ...]]
     ) -> dict[date, Lesions]:
         """`targets` by visit: what merges with a target is measured under the target's name."""
-        found = {day: self._at(index, targets.get(day, ())) for index, day in enumerate(self._dates)}
+        reading, found = self._reading, dict[date, Lesions]()
+        accepted = {(name, baselines.get(day)) for name, day in reading.accepted}
         courses: dict[tuple[str, date], list[TrackedLesion]] = {}
-        for day, baseline in baselines.items():
-            for name, lesion in found[day].items() if baseline else ():
+        for index, day in enumerate(self._dates):
+            baseline = baselines.get(day)
+            start = found.get(baseline or day, {})
+            known = tuple(name for name, lesion in start.items() if lesion.parts and not lesion.proposal)
+            # What was one lesion at the baseline stays one, whatever it was before.
+            within = {name: lesion.merged_into for name, lesion in start.items() if lesion.merged_into}
+            found[day] = self._at(index, targets.get(day, ()) + known, within)
+            for name, lesion in found[day].items():
                 if lesion.parts and baseline:
-                    self._mark_if_new(lesion, found[baseline].get(name), day, baseline)
+                    lesion.new = day != baseline and name not in known
+                    lesion.proposal = lesion.new and not (reading.accept_new or (name, baseline) in accepted)
                     courses.setdefault((name, baseline), []).append(lesion)
         for course in courses.values():
-            mark_broken_rims(course, self._reading.ruler.across_necrosis)
+            mark_broken_rings(course, reading.ruler.across_necrosis)
         return found
 
-    def _mark_if_new(
-        self, lesion: TrackedLesion, at_baseline: TrackedLesion | None, day: date, baseline: date
-    ) -> None:
-        known = at_baseline and (at_baseline.parts or at_baseline.merged_into) and not at_baseline.proposal
-        lesion.new = day != baseline and not known
-        accepted = self._reading.accept_new or (lesion.name, baseline) in self._reading.accepted
-        lesion.proposal = lesion.new and not accepted
-
-    def _at(self, index: int, targets: tuple[str, ...]) -> Lesions:
+    def _at(self, index: int, preferred: tuple[str, ...], within: Mapping[str, str]) -> Lesions:
         lesions: Lesions = {}
 
         def named(name: str) -> TrackedLesion:
-            dragged = self._reading.dragged.get((name, self._dates[index]))
+            dragged, plain = (
+                self._reading.dragged.get((name, self._dates[index])),
+                self._reading.criteria.counts_rims,
+            )
             return lesions.setdefault(
-                name, TrackedLesion(name, _region_of(name) is Region.ENHANCING, dragged=dragged)
+                name, TrackedLesion(name, _region_of(name) is Region.ENHANCING, dragged=dragged, plain=plain)
             )
 
         for region, visits in self._parts.items():
             for part, names in zip(visits[index], self._tracks[region].names[index], strict=True):
-                owner, *merged = sorted(names, key=lambda name: (*targets, name).index(name))
+                owner = min(
+                    (within.get(name, name) for name in names),
+                    key=lambda name: (*preferred, name).index(name),
+                )
                 if isinstance(part, Part):
                     named(owner).parts.append(part)
-                    for name in merged:
+                    for name in (name for name in names if name != owner):
                         named(name).merged_into = owner
                 else:
                     named(owner).rejected.append(part.mask)

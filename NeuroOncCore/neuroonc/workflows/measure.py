@@ -33,7 +33,7 @@ def measure_labels(path: Path, values: Collection[int] = (), ruler: Ruler | None
     for part in sorted(parts, key=lambda part: -part.diameters.product_mm2):
         size = TrackedLesion("", True, [part]).size()
         measurable = is_measurable(size, ruler.slice_mm(mask.grid), CRITERIA["rano2010"])
-        called = {"measurable": measurable, "cavity_rim": part.rim, "target_product_mm2": size.product_mm2}
+        called = {"measurable": measurable, "cavity_rim": size.rim, "target_product_mm2": size.product_mm2}
         lesions.append(size_json(part, mask.grid, ruler) | called)
     targets = sorted(
         (each for each in lesions if each["measurable"]), key=lambda each: -each["target_product_mm2"]

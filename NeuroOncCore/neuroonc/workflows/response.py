@@ -22,7 +22,9 @@ def assess_series(series: Mapping[date, PlacedVisit], reading: Reading | None = 
     reading = reading or Reading()
     series = dict(sorted(series.items()))
     course = LesionCourse(series, reading)
-    unevaluable = series_checks.unevaluable(series, course.lesions({}, {}), reading.regions)
+    unevaluable = series_checks.unevaluable(
+        series, course.lesions(_Caller(series, reading, {}).baselines, {}), reading.regions
+    )
     caller = _Caller(series, reading, unevaluable)
     lesions = course.lesions(caller.baselines, {})
     response = caller.respond(lesions)
@@ -31,13 +33,17 @@ def assess_series(series: Mapping[date, PlacedVisit], reading: Reading | None = 
         response = caller.respond(lesions)
     calls = {call.date: call for call in response.calls}
     pending, flips = caller.if_accepted(lesions, calls), caller.member_calls(lesions, calls)
-    warnings = series_checks.warnings(series, lesions, calls, reading.ruler)
+    warnings = series_checks.warnings(series, lesions, calls, reading)
     visits = []
     for day, placed in series.items():
         call = calls.get(day) or VisitCall(day, Call.NE, Call.NE, f"Not evaluable: {unevaluable[day]}")
         notes = [*flips.get(day, ()), *warnings[day], *call.notes]
-        notes += [] if reading.criteria.by_volume else series_checks.unsupported_by_volume(lesions, call)
-        visits.append(VisitResult(placed, lesions[day], call, pending.get(day, []), notes))
+        against = (
+            None
+            if reading.criteria.by_volume
+            else series_checks.unsupported_by_volume(lesions, call, reading.ruler)
+        )
+        visits.append(VisitResult(placed, lesions[day], call, pending.get(day, []), against, notes))
     return SeriesResult(reading, visits, response.episodes, course.names, course.anchors)
 
 

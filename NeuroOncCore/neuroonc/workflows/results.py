@@ -1,5 +1,6 @@
 """Saving and opening the results of each job."""
 
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -48,9 +49,14 @@ def save_measurement(document: dict[str, Any], folder: Path, *, overwrite: bool 
 
 
 def save_series(
-    result: SeriesResult, folder: Path, *, confirmed: bool = False, overwrite: bool = False
+    result: SeriesResult,
+    folder: Path,
+    *,
+    confirmed: bool = False,
+    warnings: Sequence[str] = (),
+    overwrite: bool = False,
 ) -> None:
-    document = series_json(result, confirmed=confirmed)
+    document = series_json(result, confirmed=confirmed, warnings=warnings)
     files: dict[str, Content] = dict(series_tables(document))
     for visit in result.visits:
         files |= visit_images(visit.placed.visit, f"{visit.date}/")

@@ -12,7 +12,9 @@ from neuroonc.labels import Region
 from neuroonc.measurement.diameters.result import slice_axis
 from neuroonc.measurement.parts import CELLS, Ruler
 from neuroonc.measurement.series import PlacedVisit
+from neuroonc.measurement.tracked import TrackedLesion
 from neuroonc.measurement.visit import VisitRecord
+from neuroonc.reporting.reading import Reading
 from neuroonc.workflows.lesion_course import Lesions
 
 MIN_SEEN = 0.8
@@ -41,8 +43,9 @@ def warnings(
     series: Mapping[date, PlacedVisit],
     lesions: Mapping[date, Lesions],
     calls: Mapping[date, VisitCall],
-    ruler: Ruler,
+    reading: Reading,
 ) -> dict[date, list[str]]:
+    ruler = reading.ruler
     found = {
         day: [*placed.visit.record.doubts, *filter(None, [placed.placement["doubt"]])]
         for day, placed in series.items()
@@ -56,12 +59,13 @@ def warnings(
         for call in calls.values():
             if call.nadir_date == day:
                 found[call.date].append(f"The nadir of {day} may be false: lesion {name} is missing there.")
-    for day, visit in lesions.items():
-        found[day] += [
-            f"Lesion {name} is a rim that has broken up, so its area is scaled by its volume."
-            for name, lesion in visit.items()
-            if lesion.unbroken and not lesion.dragged and not lesion.proposal
-        ]
+    for day, call in calls.items():
+        for lesion in lesions[day].values():
+            found[day] += (
+                _about(lesion, lesions[day], call.targets) if lesion.parts and not lesion.proposal else []
+            )
+        if day in reading.history.targets and not any(each.baseline_date == day for each in calls.values()):
+            found[day].append("The targets chosen here are unused: this visit is no longer a baseline.")
     return found
 
 
@@ -74,27 +78,47 @@ def coarse_plane(grid: Grid, ruler: Ruler) -> list[str]:
     ]
 
 
-def unsupported_by_volume(lesions: Mapping[date, Lesions], call: VisitCall) -> list[str]:
-    """One voxel can open or block a chord in a ragged lesion, and move its area past a threshold."""
+def unsupported_by_volume(lesions: Mapping[date, Lesions], call: VisitCall, ruler: Ruler) -> str | None:
+    """One voxel can open or block a chord, and a ring's chords shorten as its wall thins."""
     if call.sum is None:
-        return []
+        return None
     for reference, crossed, sign in (
         (call.nadir_date, call.progression_sum is not None and call.sum >= call.progression_sum, 1),
         (call.baseline_date, call.response_sum is not None and call.sum <= call.response_sum, -1),
     ):
         if reference and crossed:
             then, now = (
-                sum(lesions[day][n].volume_ml for n in call.targets if n in lesions[day])
+                [lesions[day][n] for n in call.targets if n in lesions[day] and lesions[day][n].parts]
                 for day in (reference, call.date)
             )
-            if then and sign * (change := now / then - 1) < SUPPORTING_CHANGE:
-                return [f"Check the diameters: the area is past a threshold, the volume at {change:+.0%}."]
-    return []
+            before, after = (sum(lesion.size().volume_mm3 for lesion in each) for each in (then, now))
+            if before and sign * (after / before - 1) < SUPPORTING_CHANGE:
+                ring = not ruler.across_necrosis and any(lesion.hollow for lesion in now)
+                advice = "measure across necrosis" if ring else "check the diameters"
+                return f"but volume {after / before - 1:+.0%}: {advice}"
+    return None
+
+
+def _about(lesion: TrackedLesion, visit: Lesions, targets: Sequence[str]) -> list[str]:
+    notes, name = [], lesion.name
+    if lesion.unbroken and not lesion.dragged:
+        notes.append(f"Lesion {name} is a ring that has broken up, so its area is scaled by its volume.")
+    if lesion.rim and name in targets:
+        notes.append(f"Lesion {name} is a cavity's rim with no nodule, so it counts as 10 × 10 mm at most.")
+    if lesion.dragged and not 0.5 < lesion.dragged.product_mm2 / max(lesion.measured.product_mm2, 1e-6) < 2:
+        notes.append(f"Your lines for lesion {name} differ twofold or more from its outline.")
+    if swallowed := [
+        each.name for each in visit.values() if each.merged_into == name and each.name not in targets
+    ]:
+        notes += [f"Lesion {name} has merged with {', '.join(swallowed)}, which adds to its size."] * (
+            name in targets
+        )
+    return notes
 
 
 def _outside(placed: PlacedVisit, lesions: Lesions) -> str | None:
     for name, lesion in lesions.items():
-        if lesion.parts and lesion.volume_ml >= 0.5:
+        if lesion.parts and not lesion.proposal and lesion.volume_ml >= 0.5:
             cells = np.concatenate([part.footprint.cells[::4] for part in lesion.parts])
             points = transform_points(np.linalg.inv(placed.to_common), CELLS.points(cells))
             if placed.visit.record.grid.holds(points).mean() < MIN_SEEN:
