@@ -1,7 +1,6 @@
 """One visit's scans: finding them in a folder, reading them and refusing those that cannot be used."""
 
 from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
@@ -75,8 +74,7 @@ def find_scans(
 def read_scans(paths: Mapping[Sequence, Path]) -> dict[Sequence, Volume]:
     if not reference_sequence(paths):
         raise InputError("A T1c or a FLAIR is needed.")
-    with ThreadPoolExecutor() as pool:
-        scans = dict(zip(paths, pool.map(read_volume, paths.values()), strict=True))
+    scans = {sequence: read_volume(path) for sequence, path in paths.items()}
     for sequence, scan in scans.items():
         _check_scan(sequence.display_name, scan)
     return scans

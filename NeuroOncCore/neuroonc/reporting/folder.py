@@ -4,7 +4,6 @@ import csv
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -67,11 +66,9 @@ def write_result(
                 raise WouldOverwriteError(f"{folder / name} exists and is not part of an earlier result.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".writing-", dir=folder) as temporary, ThreadPoolExecutor(4) as pool:
+        with TemporaryDirectory(prefix=".writing-", dir=folder) as temporary:
             stage = Path(temporary)
-            digests = dict(
-                zip(files, pool.map(_write, [stage / name for name in files], files.values()), strict=True)
-            )
+            digests = {name: _write(stage / name, content) for name, content in files.items()}
             head = {
                 "format_version": FORMAT_VERSION,
                 "software_version": __version__,

@@ -1,6 +1,5 @@
 """From one visit's scans to what the models take: aligned, brain-masked, on one upright 1 mm grid."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,11 +50,9 @@ def prepare(
     alignments = {}
     if others:
         target = Target(scans[reference].on(scans[reference].grid.clip(brain.grid)), brain)
-        names = [f"the {s.display_name} does not match the {reference.display_name}" for s in others]
-        with ThreadPoolExecutor() as pool:
-            alignments = dict(
-                zip(others, pool.map(target.align, map(scans.__getitem__, others), names), strict=True)
-            )
+        for sequence in others:
+            failure = f"the {sequence.display_name} does not match the {reference.display_name}"
+            alignments[sequence] = target.align(scans[sequence], failure)
     scans |= {sequence: scans[sequence].moved(found.matrix) for sequence, found in alignments.items()}
     covered = {sequence: brain.values & _field_of_view(scan, brain.grid) for sequence, scan in scans.items()}
     scans = {sequence: scan.on(brain.grid, linear=True) for sequence, scan in scans.items()}
