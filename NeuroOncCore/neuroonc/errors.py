@@ -11,9 +11,9 @@ class WouldOverwriteError(InputError):
 
 
 @contextmanager
-def naming(visit: str) -> Iterator[None]:
-    """Say which visit an error is about."""
+def naming(place: str) -> Iterator[None]:
+    """Say which visit or line an error is about."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{visit}: {error}") from error
+        raise InputError(f"{place}: {error}") from error

@@ -4,12 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
 
-from neuroonc.errors import InputError
+from neuroonc.errors import InputError, naming
 from neuroonc.tables.cells import shown
 
 MAX_BYTES = 1_000_000
@@ -31,14 +30,6 @@ class Table:
     above_header: list[Row]
     headings: dict[str, str]  # as written, by column name
     ignored_columns: tuple[str, ...]
-
-
-@contextmanager
-def at_line(line: int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"line {line}: {error}") from None
 
 
 def read_table(path: Path, columns: Mapping[str, str], required: Sequence[Sequence[str]]) -> Table:
@@ -68,7 +59,7 @@ def read_table(path: Path, columns: Mapping[str, str], required: Sequence[Sequen
     body = [(line, cells) for line, cells in _records(lines, separator, start=used) if any(cells)]
     width = max(place for place, heading in enumerate(header) if heading) + 1
     for line, cells in body:
-        with at_line(line):
+        with naming(f"line {line}"):
             _check_width(cells, width, len(header), separator)
     filled = {place for _, cells in body for place, cell in enumerate(cells) if cell}
     return Table(

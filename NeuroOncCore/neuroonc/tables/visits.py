@@ -5,12 +5,12 @@ from datetime import date
 from pathlib import Path
 
 from neuroonc.clinical.course import Event, EventKind, Findings
-from neuroonc.errors import InputError
+from neuroonc.errors import InputError, naming
 from neuroonc.tables.cells import is_stated, shown
 from neuroonc.tables.dates import is_date, parse_dates
 from neuroonc.tables.findings import read_events, read_findings
 from neuroonc.tables.paths import find_file, find_folder, identity
-from neuroonc.tables.rows import Row, Table, at_line, read_table
+from neuroonc.tables.rows import Row, Table, read_table
 
 MAX_VISITS = 200
 
@@ -107,7 +107,7 @@ def _read_rows(rows: list[Row], folder: Path, day_first: bool | None) -> tuple[l
     events: set[Event] = set()
     for row in rows:
         day, event_day = dates.get((row.line, "date")), dates.get((row.line, "event date"))
-        with at_line(row.line):
+        with naming(f"line {row.line}"):
             row_events = _events(row, day, event_day)
             events.update(row_events)
             findings = read_findings(row.cells)

@@ -22,11 +22,11 @@ def assess_series(series: Mapping[date, PlacedVisit], reading: Reading | None = 
     reading = reading or Reading()
     series = dict(sorted(series.items()))
     course = LesionCourse(series, reading)
-    unevaluable = series_checks.unevaluable(
-        series, course.lesions(_Caller(series, reading, {}).baselines, {}), reading.regions
-    )
-    caller = _Caller(series, reading, unevaluable)
+    caller = _Caller(series, reading, {})
     lesions = course.lesions(caller.baselines, {})
+    if unevaluable := series_checks.unevaluable(series, lesions, reading.regions):  # baselines may move
+        caller = _Caller(series, reading, unevaluable)
+        lesions = course.lesions(caller.baselines, {})
     response = caller.respond(lesions)
     if any(lesion.merged_into for visit in lesions.values() for lesion in visit.values()):
         lesions = course.lesions(caller.baselines, _targets_before(response.calls))
