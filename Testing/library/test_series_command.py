@@ -1,6 +1,7 @@
 """The commands `measure` and `rano`."""
 
 from datetime import date, timedelta
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -8,11 +9,12 @@ import pytest
 from neuroonc.imaging.files import read_volume, write_volume
 from neuroonc.imaging.morphology import pieces
 from neuroonc.imaging.sequences import Sequence
-from neuroonc.imaging.volume import translation
+from neuroonc.imaging.volume import Volume, translation
 from neuroonc.labels import Stage
 from neuroonc.segmentation.preparation import prepare
 from neuroonc.segmentation.quality import scan_doubts
 from neuroonc.segmentation.runtime import Models
+from neuroonc.synthetic.course import synthetic_course
 from support.command import refused, run
 from support.geometry import ball_ml, balls, centred_grid, motion, reordered, rescanned
 from support.real import BEFORE, needs_scans, write_study
@@ -90,6 +92,25 @@ def test_masks_alone_are_compared_only_on_one_grid(tmp_path, capsys):
     table = masks_table(tmp_path, [centred_grid(), centred_grid(), centred_grid(side_mm=80)])
     assert "cannot be registered" in refused(capsys, tmp_path / "out", "rano", table)
     assert len(run(tmp_path / "out", "rano", table, "--no-register-visits")["visits"]) == 3
+
+
+def test_a_binary_mask_among_ours_is_no_complete_response(tmp_path, capsys):
+    table = masks_table(tmp_path, [centred_grid()] * 3)
+    saved(balls(centred_grid(), (1, (0, 0, 0), 15)), tmp_path / "1.nii")
+    assert "only the value 1" in refused(capsys, tmp_path / "out", "rano", table)
+    saved(balls(centred_grid(), (2, (0, 0, 0), 15)), tmp_path / "1.nii")
+    assert run(tmp_path / "out", "rano", table)["visits"][1]["call"] == "CR_PRELIM"
+
+
+def test_a_brats_mask_among_ours_is_no_complete_response(tmp_path, capsys):
+    for number, visit in enumerate(islice(synthetic_course(), 2)):
+        truth = Volume.from_sitk(visit.truth)
+        labels = truth.with_values(np.uint8([0, 1, 2, 4, 0])[truth.values]) if number else truth
+        write_study({"t1c": Volume.from_sitk(visit.scans["t1c"]), "labels": labels}, tmp_path / str(number))
+    (table := tmp_path / "visits.csv").write_text(
+        "date,study,labels\n2026-01-15,0,labels.nii\n2026-03-20,1,labels.nii\n"
+    )
+    assert "2026-03-20: Read in the scheme" in refused(capsys, tmp_path / "out", "rano", table)
 
 
 def test_a_scan_unlike_the_training_data_is_pointed_out(synthetic):

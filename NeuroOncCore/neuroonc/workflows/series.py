@@ -116,12 +116,19 @@ def _place(study: PreparedStudy, landmarks: list[_Landmark]) -> dict:
 
 
 def _with_scheme(studies: Studies) -> Studies:
-    """A visit with no enhancement left is no sign of a foreign scheme, if another visit's mask has some."""
-    unnamed = {day: files.labels for day, (files, _) in studies.items() if files.labels and not files.scheme}
-    if any(Label.ENHANCING in read_volume(path).values for path in unnamed.values()):
-        named = {day: replace(studies[day][0], scheme=OUR_SCHEME) for day in unnamed}
-        return {day: (named.get(day, files), stage) for day, (files, stage) in studies.items()}
-    return studies
+    """A mask with no enhancement is checked against its scan. Without one, the other masks vouch for it."""
+    values = {
+        day: set(np.unique(read_volume(files.labels).cropped().values).tolist()) - {Label.BACKGROUND}
+        for day, (files, _) in studies.items()
+        if files.labels and not files.scheme and not files.scans
+    }
+    if not any(Label.ENHANCING in found for found in values.values()):
+        return studies
+    vouched = [day for day, found in values.items() if found != {Label.NECROSIS}]  # that may be a binary mask
+    return {
+        day: (replace(files, scheme=OUR_SCHEME) if day in vouched else files, stage)
+        for day, (files, stage) in studies.items()
+    }
 
 
 def _check_placeable(studies: Studies, register_visits: bool) -> bool:
