@@ -2,13 +2,12 @@
 
 import shlex
 from argparse import Namespace
-from collections.abc import Callable
 
 from neuroonc.cli.terminal import check_out, progress_line
 from neuroonc.workflows.demo import write_synthetic_patient
 
 
-def demo(options: Namespace, run: Callable[[list[str]], None]) -> None:
+def demo(options: Namespace) -> None:
     check_out(options)
     out, patient = options.out, options.out / "synthetic-patient"
     print(f"A synthetic patient, generated into {patient}")
@@ -21,4 +20,4 @@ def demo(options: Namespace, run: Callable[[list[str]], None]) -> None:
     ):
         arguments = [*map(str, job), *["--overwrite"] * options.overwrite]
         print(f"\n$ neuroonc {shlex.join(arguments)}")
-        run(arguments)
+        options.run(arguments)

@@ -2,13 +2,10 @@
 
 from argparse import Namespace
 from dataclasses import replace
-from pathlib import Path
 
-from neuroonc.cli.terminal import check_out, close, print_scans, print_table, progress_line
+from neuroonc.cli.terminal import check_out, close, print_table, progress_line, study_files
 from neuroonc.clinical.resection import Facts
 from neuroonc.errors import InputError, naming
-from neuroonc.imaging.sequences import Sequence
-from neuroonc.imaging.study import StudyFiles, find_scans
 from neuroonc.labels import Label, Stage
 from neuroonc.measurement.case import POST, PRE, VISIT_NAMES
 from neuroonc.reporting import resection
@@ -21,7 +18,7 @@ from neuroonc.workflows.results import save_resection, save_segmentation
 
 def segment(options: Namespace) -> None:
     check_out(options)
-    files, models = _study(options, options.study, "", "Scans"), Models(options.model or SHIPPED)
+    files, models = study_files(options, options.study, "", "Scans"), Models(options.model or SHIPPED)
     with progress_line() as progress:
         visit = segmenting.segment(
             files, Stage(options.stage), aligned=options.aligned, models=models, progress=progress
@@ -51,7 +48,7 @@ def eor(options: Namespace) -> None:
     for key, name in VISIT_NAMES.items():
         if folder := getattr(options, key):
             with naming(name):
-                studies[key] = _study(options, folder, f"{key}_", name)
+                studies[key] = study_files(options, folder, f"{key}_", name)
     with progress_line() as progress:
         case = segment_case(
             studies.get(PRE),
@@ -63,20 +60,6 @@ def eor(options: Namespace) -> None:
             progress=progress,
         )
     _finish_resection(assess(case, facts), options)
-
-
-def _study(options: Namespace, folder: Path, prefix: str, title: str) -> StudyFiles:
-    given = {
-        name.removeprefix(prefix): value for name, value in vars(options).items() if name.startswith(prefix)
-    }
-    chosen = {s: None if given[s].lower() == "none" else Path(given[s]) for s in Sequence if given[s]}
-    scans = find_scans(
-        folder, chosen, operated=prefix == "post_" or getattr(options, "stage", "before") != "before"
-    )
-    scheme = given.get("scheme") or getattr(options, "scheme", None)
-    files = StudyFiles(scans, frozenset(chosen), given["brain_mask"], given.get("labels"), scheme)
-    print_scans(title, files)
-    return files
 
 
 def _finish_resection(result: resection.Assessment, options: Namespace) -> None:

@@ -8,11 +8,11 @@ from importlib import import_module
 from pathlib import Path
 
 from neuroonc import __version__
+from neuroonc.cli.arguments import add_job, add_networks, add_study
 from neuroonc.clinical.course import Tumour
 from neuroonc.clinical.resection import GTR_LIMIT_ML, Basis
 from neuroonc.clinical.response.criteria import CRITERIA, DEFAULT
 from neuroonc.errors import InputError, WouldOverwriteError
-from neuroonc.imaging.sequences import Sequence
 from neuroonc.labels import SCHEMES, Stage
 
 
@@ -33,11 +33,9 @@ def main(arguments: Arguments[str] | None = None) -> int:
 def _run(arguments: Arguments[str] | None) -> None:
     options = _parser().parse_args(arguments)
     options.out = options.out or Path(f"neuroonc-{options.job}-{datetime.now():%Y%m%d-%H%M%S}")
-    if options.job == "demo":
-        import_module("neuroonc.cli.demo_job").demo(options, _run)
-    else:
-        module = "jobs" if options.job in ("segment", "eor") else "series_jobs"
-        getattr(import_module(f"neuroonc.cli.{module}"), options.job)(options)
+    module, function = options.runner.split(":")
+    options.run = _run  # for a job that runs other jobs
+    getattr(import_module(f"neuroonc.cli.{module}"), function)(options)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,15 +44,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     jobs = parser.add_subparsers(dest="job", required=True, metavar="JOB")
-    demo = jobs.add_parser("demo", help="generate a synthetic patient and run the other jobs on it")
-    segment = jobs.add_parser("segment", help="outline the tumour in one study")
-    eor = jobs.add_parser("eor", help="extent of resection from studies before and after surgery")
-    measure = jobs.add_parser("measure", help="diameters and volumes of the lesions in a label map")
-    rano = jobs.add_parser("rano", help="response calls over a patient's visits")
+    demo = add_job(jobs, "demo", "demo_job:demo", "generate a synthetic patient and run the other jobs on it")
+    segment = add_job(jobs, "segment", "jobs:segment", "outline the tumour in one study")
+    eor = add_job(jobs, "eor", "jobs:eor", "extent of resection from studies before and after surgery")
+    measure = add_job(
+        jobs, "measure", "series_jobs:measure", "diameters and volumes of the lesions in a label map"
+    )
+    rano = add_job(jobs, "rano", "series_jobs:rano", "response calls over a patient's visits")
 
     segment.add_argument("study", type=Path, metavar="STUDY", help="a folder with one visit's scans")
     segment.add_argument("--stage", choices=list(map(str, Stage)), default="before", help="default: before")
-    _add_study(segment, "", "the study")
+    add_study(segment, "", "the study")
 
     eor.add_argument(
         "pre", type=Path, nargs="?", metavar="PRE", help="the study before surgery, if there is one"
@@ -83,26 +83,8 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     for job in (segment, eor, rano):
-        job.add_argument("--aligned", action="store_true", help="each study's scans are already registered")
-        job.add_argument(
-            "--model", type=Path, metavar="DIR", help="a folder of models to use instead of ours"
-        )
-    for job in (demo, segment, eor, measure, rano):
-        job.add_argument(
-            "--out", type=Path, metavar="DIR", help="default: a new folder named by job and time"
-        )
-        job.add_argument("--overwrite", action="store_true", help="replace even corrected results in DIR")
+        add_networks(job)
     return parser
-
-
-def _add_study(job: argparse.ArgumentParser, prefix: str, title: str) -> argparse._ArgumentGroup:
-    group = job.add_argument_group(
-        title, "Scans are recognised by name. Name a file, or 'none', to override."
-    )
-    for sequence in Sequence:
-        group.add_argument(f"--{prefix}{sequence}", metavar="FILE")
-    group.add_argument(f"--{prefix}brain-mask", type=Path, metavar="FILE", help="instead of the model's")
-    return group
 
 
 def _add_resection(eor: argparse.ArgumentParser) -> None:
@@ -115,7 +97,7 @@ def _add_resection(eor: argparse.ArgumentParser) -> None:
     add("--biopsy", action="store_true", help="the operation was a biopsy")
     add("--non-enhancing", type=Path, metavar="FILE", help="your mask of non-enhancing tumour after surgery")
     for prefix, title in (("pre-", "before surgery"), ("post-", "after surgery")):
-        group = _add_study(eor, prefix, title)
+        group = add_study(eor, prefix, title)
         group.add_argument(
             f"--{prefix}labels", type=Path, metavar="FILE", help="a mask, instead of the network"
         )

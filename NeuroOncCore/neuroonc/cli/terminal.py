@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from neuroonc.imaging.study import StudyFiles
+from neuroonc.imaging.sequences import Sequence
+from neuroonc.imaging.study import StudyFiles, find_scans
 from neuroonc.reporting.folder import NOTICE, check_replaceable
 from neuroonc.workflows.progress import Progress, silent
 
@@ -15,6 +16,22 @@ def check_out(options: Namespace) -> None:
     """Before the work, not after it."""
     if not options.overwrite:
         check_replaceable(options.out)
+
+
+def study_files(options: Namespace, folder: Path, prefix: str, title: str) -> StudyFiles:
+    """From the arguments that `add_study` made. A sequence that the job does not offer is left out."""
+    given = {
+        name.removeprefix(prefix): value for name, value in vars(options).items() if name.startswith(prefix)
+    }
+    named = {sequence: given.get(sequence, "none") for sequence in Sequence}
+    chosen = {s: None if name.lower() == "none" else Path(name) for s, name in named.items() if name}
+    scans = find_scans(
+        folder, chosen, operated=prefix == "post_" or getattr(options, "stage", "before") != "before"
+    )
+    scheme = given.get("scheme") or getattr(options, "scheme", None)
+    files = StudyFiles(scans, frozenset(chosen), given["brain_mask"], given.get("labels"), scheme)
+    print_scans(title, files)
+    return files
 
 
 def print_scans(title: str, files: StudyFiles) -> None:

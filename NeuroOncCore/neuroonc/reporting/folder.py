@@ -19,7 +19,8 @@ RESULT = "result.json"
 NOTICE = "Research software, not a medical device."
 
 Table = list[dict[str, Any]]
-Content = Volume | Callable[[], Volume] | Table  # a function makes a large volume only while it is written
+# A function makes a large volume only while it is written.
+Content = Volume | Callable[[], Volume] | Table | bytes
 
 
 def read_result(folder: Path) -> dict[str, Any]:
@@ -108,6 +109,8 @@ def _write(path: Path, content: Content) -> str:
         content = content()
     if isinstance(content, Volume):
         write_volume(content, path)
+    elif isinstance(content, bytes):
+        path.write_bytes(content)
     else:
         with path.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
@@ -117,7 +120,7 @@ def _write(path: Path, content: Content) -> str:
 
 
 def _cell(value: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    """An apostrophe keeps a spreadsheet from taking text for a formula. A Decimal keeps all its digits."""
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"
     return round(value, 4) if isinstance(value, float) else value

@@ -1,20 +1,20 @@
-"""The anatomy model, for the ventricles."""
+"""The anatomy model."""
 
 import numpy as np
 from scipy import ndimage
 
 from neuroonc.imaging.volume import Volume
+from neuroonc.measurement.anatomy import BRAIN, LEFT, Anatomy, Structure
 from neuroonc.segmentation.preparation import PreparedStudy
 from neuroonc.segmentation.runtime import Models, logits
 
-REGIONS = 12  # the model's outputs before the one for the patient's left
-VENTRICLES = (1, 2)  # lateral; third and fourth
 PAD = 4
 
 
-def find_ventricles(study: PreparedStudy, models: Models) -> Volume:
-    """A mask at 2 mm."""
+def find_anatomy(study: PreparedStudy, models: Models) -> Anatomy:
     brain = study.brain
     coarse = (ndimage.uniform_filter(study.z_scores(study.reference), 3) * brain.values)[::2, ::2, ::2]
-    out = logits(models.named("anatomy"), np.pad(coarse, PAD)[None])[:REGIONS, PAD:-PAD, PAD:-PAD, PAD:-PAD]
-    return Volume(np.isin(out.argmax(0), VENTRICLES), brain.affine @ np.diag([2, 2, 2, 1]))
+    out = logits(models.named("anatomy"), np.pad(coarse, PAD)[None])[:, PAD:-PAD, PAD:-PAD, PAD:-PAD]
+    regions, left = out[: len(Structure)].argmax(0), out[len(Structure)] > 0
+    codes = regions + LEFT * left + BRAIN * brain.values[::2, ::2, ::2]
+    return Anatomy(Volume(codes.astype(np.uint8), brain.affine @ np.diag([2, 2, 2, 1])))

@@ -10,11 +10,12 @@ from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles, read_scans
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import OUR_SCHEME, Region, Stage
+from neuroonc.measurement.anatomy import VENTRICLES
 from neuroonc.measurement.outline import Outline
 from neuroonc.measurement.tumour_bed import apply_rules
 from neuroonc.measurement.visit import Evidence, Visit, VisitRecord
 from neuroonc.segmentation import contrast, quality
-from neuroonc.segmentation.anatomy import find_ventricles
+from neuroonc.segmentation.anatomy import find_anatomy
 from neuroonc.segmentation.given import given_labels, given_outline
 from neuroonc.segmentation.preparation import PreparedStudy, prepare
 from neuroonc.segmentation.runtime import Models
@@ -100,7 +101,7 @@ def outline_study(study: OpenStudy, models: Models, progress: Progress) -> Visit
 
 def judged(visit: Visit, study: PreparedStudy, models: Models, old_labels: Volume | None = None) -> Visit:
     """An operated brain's visit after the rules for the tumour bed. `old_labels` are from before surgery."""
-    ventricles = find_ventricles(study, models)
+    ventricles = find_anatomy(study, models).of(*VENTRICLES)
     lining = ventricles.with_values(widened(ventricles.values, ventricles.grid, 2)).cropped()
     visit = replace(visit, evidence=Evidence(visit.record, visit.evidence.maps | {"ventricles": lining}))
     if visit.record.scheme:  # a given mask is somebody's own work, and no rule changes it

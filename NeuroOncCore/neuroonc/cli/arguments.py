@@ -1,0 +1,36 @@
+"""Arguments that several jobs share. Help must be instant, so this imports nothing heavy."""
+
+import argparse
+from pathlib import Path
+from typing import TypeAlias
+
+from neuroonc.imaging.sequences import Sequence
+
+Jobs: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_job(jobs: Jobs, name: str, runner: str, summary: str) -> argparse.ArgumentParser:
+    """`runner` is "module:function" within this package, and is imported only when the job runs."""
+    job = jobs.add_parser(name, help=summary)
+    job.set_defaults(runner=runner)
+    result = job.add_argument_group("the result")
+    result.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder named by job and time")
+    result.add_argument("--overwrite", action="store_true", help="replace even corrected results in DIR")
+    return job
+
+
+def add_networks(job: argparse.ArgumentParser) -> None:
+    job.add_argument("--aligned", action="store_true", help="each study's scans are already registered")
+    job.add_argument("--model", type=Path, metavar="DIR", help="a folder of models to use instead of ours")
+
+
+def add_study(
+    job: argparse.ArgumentParser, prefix: str, title: str, sequences: tuple[Sequence, ...] = tuple(Sequence)
+) -> argparse._ArgumentGroup:
+    group = job.add_argument_group(
+        title, "Scans are recognised by name. Name a file, or 'none', to override."
+    )
+    for sequence in sequences:
+        group.add_argument(f"--{prefix}{sequence}", metavar="FILE")
+    group.add_argument(f"--{prefix}brain-mask", type=Path, metavar="FILE", help="instead of the model's")
+    return group
