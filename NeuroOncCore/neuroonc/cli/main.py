@@ -44,7 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     jobs = parser.add_subparsers(dest="job", required=True, metavar="JOB")
-    demo = add_job(jobs, "demo", "demo_job:demo", "generate a synthetic patient and run the other jobs on it")
+    add_job(jobs, "demo", "demo_job:demo", "generate a synthetic patient and run the other jobs on it")
     segment = add_job(jobs, "segment", "jobs:segment", "outline the tumour in one study")
     eor = add_job(jobs, "eor", "jobs:eor", "extent of resection from studies before and after surgery")
     measure = add_job(

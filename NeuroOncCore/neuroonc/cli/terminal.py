@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,7 +39,7 @@ def print_scans(title: str, files: StudyFiles) -> None:
     print(f"{title}: {', '.join(named + ([f'labels = {files.labels.name}'] if files.labels else []))}")
 
 
-def print_table(rows: Sequence[Sequence[str]]) -> None:
+def print_table(rows: Collection[Collection[str]]) -> None:
     """The first and last columns are words; those between are figures."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for first, *figures, last in rows:
