@@ -16,6 +16,7 @@ from neuroonc.imaging.volume import Volume
 
 FORMAT_VERSION = 1
 RESULT = "result.json"
+MODEL, MAX_MODEL_BYTES = "model.json", 10_000_000
 NOTICE = "Research software, not a medical device."
 
 Table = list[dict[str, Any]]
@@ -31,6 +32,19 @@ def read_result(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder} holds no readable NeuroOnc result.") from error
     check_format(version)
     return document
+
+
+def read_model(path: Path) -> dict[str, Any]:
+    """The JSON of a model that a study wrote, from its file or the study's folder."""
+    path = path / MODEL if path.is_dir() else path
+    try:
+        if path.stat().st_size > MAX_MODEL_BYTES:
+            raise ValueError
+        return dict(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}).") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is not a model that `neuroonc study` wrote.") from error
 
 
 def check_format(version: int) -> None:
