@@ -5,7 +5,17 @@ import numpy as np
 from neuroonc.synthetic import scanner as mr
 from neuroonc.synthetic.head import SKULL_MM, Head
 from neuroonc.synthetic.scanner import paint
-from neuroonc.synthetic.shapes import Points, coarse_points, ellipsoid, length, noise, refine, tube, union
+from neuroonc.synthetic.shapes import (
+    Points,
+    Triple,
+    coarse_points,
+    ellipsoid,
+    length,
+    noise,
+    refine,
+    tube,
+    union,
+)
 
 NECROSIS, OEDEMA, ENHANCING, CAVITY = 1, 2, 3, 4
 
@@ -26,10 +36,10 @@ SMALL_REMNANT = (-30, 0, 34), (5.5, 4.3, 4.8)
 CLOT = (-43, 41, 31), (9, 5, 8)
 
 
-def mass_effect() -> tuple[Points, np.ndarray]:
+def mass_effect(centre: Triple = CENTRE) -> tuple[Points, np.ndarray]:
     """Where each point lay before the tumour pushed it aside, and how swollen it is (0-1)."""
     points = coarse_points()
-    offset = [p - c for p, c in zip(points, CENTRE, strict=True)]
+    offset = [p - c for p, c in zip(points, centre, strict=True)]
     radius = length(*offset)
     swelling = np.exp(-((radius / MASS_REACH_MM) ** 2))
     push = MASS_EFFECT_MM * np.sqrt(swelling) / (radius + 15)

@@ -1,0 +1,1 @@
+"""Outlining a meningioma from a click."""
