@@ -9,6 +9,7 @@ from pathlib import Path
 
 from neuroonc import __version__
 from neuroonc.cli.arguments import add_job, add_networks, add_study
+from neuroonc.cli.study_arguments import add_studies
 from neuroonc.clinical.course import Tumour
 from neuroonc.clinical.resection import GTR_LIMIT_ML, Basis
 from neuroonc.clinical.response.criteria import CRITERIA, DEFAULT
@@ -84,6 +85,7 @@ def _parser() -> argparse.ArgumentParser:
 
     for job in (segment, eor, rano):
         add_networks(job)
+    add_studies(jobs)
     return parser
 
 

@@ -9,6 +9,10 @@ from neuroonc.errors import InputError
 T = TypeVar("T")
 
 _NOT_STATED = {"", "?", "na", "n/a", "#n/a", "n.a", "nan", "null", "unknown"}
+YES_NO = {
+    True: "yes, y, true, 1, 1.0, x, ja, oui, wahr, vrai",
+    False: "no, n, false, 0, 0.0, nein, non, falsch, faux",
+}
 
 
 def key(text: str) -> str:

@@ -12,6 +12,7 @@ from neuroonc.errors import InputError, naming
 from neuroonc.tables.cells import shown
 
 MAX_BYTES = 1_000_000
+MAX_CELLS = 5_000_000
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
 # Units and format hints that a header may add. Any other, such as mg/kg, makes it an unknown column.
@@ -32,18 +33,30 @@ class Table:
     ignored_columns: tuple[str, ...]
 
 
-def read_table(path: Path, columns: Mapping[str, str], required: Sequence[Sequence[str]]) -> Table:
+def read_table(
+    path: Path,
+    columns: Mapping[str, str],
+    required: Sequence[Sequence[str]],
+    *,
+    further: bool = False,
+    max_bytes: int = MAX_BYTES,
+) -> Table:
     """`columns` gives each name's other spellings, with commas. The header has one of each `required` group.
 
+    With `further`, any other column is kept too, and named by its heading.
     Messages leave it to the caller to name the file.
     """
     names = {_heading_key(s): name for name, others in columns.items() for s in (name, *others.split(","))}
+    names.pop("", None)
+    others: dict[str, str] = {}
 
     def name_of(heading: str) -> str | None:
-        return names.get(_heading_key(heading))
+        return names.get(_heading_key(heading)) or others.get(heading.casefold())
 
-    lines = _read_lines(path)
+    lines = _read_lines(path, max_bytes)
     separator, (*titles, (header_line, header)), used = _find_header(lines, name_of, required)
+    if further:
+        others = {heading.casefold(): " ".join(heading.split()) for heading in header}
     places: dict[str, int] = {}
     for place, heading in enumerate(header):
         if (name := name_of(heading)) and places.setdefault(name, place) != place:
@@ -54,9 +67,13 @@ def read_table(path: Path, columns: Mapping[str, str], required: Sequence[Sequen
 
     def named(line: int, cells: list[str]) -> Row:
         found = {name: cells[place] for name, place in places.items() if place < len(cells)}
-        return Row(line, dict.fromkeys(columns, "") | found)
+        return Row(line, dict.fromkeys([*columns, *places], "") | found)
 
-    body = [(line, cells) for line, cells in _records(lines, separator, start=used) if any(cells)]
+    max_rows = MAX_CELLS // len(header)
+    records = (record for record in _records(lines, separator, start=used) if any(record[1]))
+    body = list(islice(records, max_rows + 1))
+    if len(body) > max_rows:
+        raise InputError(f"the table is over the limit of {MAX_CELLS:,} cells.")
     width = max(place for place, heading in enumerate(header) if heading) + 1
     for line, cells in body:
         with naming(f"line {line}"):
@@ -78,12 +95,12 @@ def _heading_key(heading: str) -> str:
     return _HINTS.sub("", re.sub(r"[\W_]", "", heading.casefold()))
 
 
-def _read_lines(path: Path) -> list[str]:
+def _read_lines(path: Path, max_bytes: int) -> list[str]:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"the file is over the limit of {MAX_BYTES / 1e6:g} MB.")
+            content = file.read(max_bytes + 1)
+        if len(content) > max_bytes:
+            raise InputError(f"the file is over the limit of {max_bytes / 1e6:g} MB.")
         return io.StringIO(content.decode("utf-8-sig"), newline="").readlines()
     except OSError as error:
         raise InputError(f"the file cannot be read ({error.strerror}).") from None
