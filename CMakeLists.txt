@@ -18,6 +18,7 @@ include(${Slicer_USE_FILE})
 add_subdirectory(NeuroOncCore)
 add_subdirectory(GliomaEOR)
 add_subdirectory(LongitudinalRANO)
+add_subdirectory(MeningiomaResectability)
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})
 include(${Slicer_EXTENSION_CPACK})

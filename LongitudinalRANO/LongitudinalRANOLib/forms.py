@@ -37,7 +37,7 @@ class SettingsForm:
                 "plane": {plane: plane.title() for plane in Plane},
                 "scheme": SCHEME_NAMES,
             },
-            ticks=("no_recent_radiotherapy", "across_necrosis", "aligned", "register_visits"),
+            ticks=("no_recent_radiotherapy", "across_necrosis", "aligned", "register_visits", "meningioma"),
             numbers=("progression_percent", "response_percent"),
         )
 

@@ -8,8 +8,8 @@ import numpy as np
 import slicer
 
 from neuroonc.measurement.diameters.result import Diameters
+from NeuroOncSlicer.markups import add_markup, remove_markup
 from NeuroOncSlicer.state import Node
-from NeuroOncSlicer.volumes import add_unsaved
 
 COLOURS = {False: (1.0, 0.92, 0.1), True: (0.2, 0.9, 1.0)}  # measured, and dragged
 MOVED_MM = 0.01  # a plain click also ends an interaction
@@ -36,11 +36,8 @@ class Lines:
     def show(self, wanted: Mapping[tuple[Node, str], Drawn]) -> None:
         for place, pair in list(self._pairs.items()):
             if place not in wanted or not all(line.GetScene() for line in pair):
-                for node in (
-                    node for line in self._pairs.pop(place) for node in (line.GetDisplayNode(), line)
-                ):
-                    if node and node.GetScene():
-                        slicer.mrmlScene.RemoveNode(node)
+                for line in self._pairs.pop(place):
+                    remove_markup(line)
         self._drawn = dict(wanted)
         for place, drawn in wanted.items():
             if place not in self._pairs:
@@ -55,17 +52,9 @@ class Lines:
 
     def _add(self, place: tuple[Node, str], *, labelled: bool) -> Node:
         view, name = place
-        selection = slicer.app.applicationLogic().GetSelectionNode()
-        placing = selection.GetActivePlaceNodeID()
-        line = add_unsaved("vtkMRMLMarkupsLineNode", name)
-        selection.SetActivePlaceNodeID(placing)  # Slicer makes each new markup the one that the mouse places
-        line.CreateDefaultDisplayNodes()
+        line = add_markup("vtkMRMLMarkupsLineNode", name, [view])
         display = line.GetDisplayNode()
-        display.SetSaveWithScene(False)
-        display.SetViewNodeIDs([view.GetID()])
-        display.SetPropertiesLabelVisibility(False)
         display.SetPointLabelsVisibility(labelled)
-        display.SetGlyphScale(2)
         display.SetTextScale(3.5)
         slicer.util.updateMarkupsControlPointsFromArray(line, np.eye(2, 3))
         line.SetNthControlPointLabel(0, name)

@@ -1,6 +1,6 @@
 """Everything that the module does, without its panel. All state is in the scene."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import date
@@ -12,6 +12,8 @@ from LongitudinalRANOLib.decisions import Decisions
 from LongitudinalRANOLib.plan import Entry, Plan
 from LongitudinalRANOLib.segmenter import Answer, Segmenter, Taken
 from neuroonc.errors import InputError
+from neuroonc.imaging.sequences import Sequence
+from neuroonc.imaging.volume import Volume
 from neuroonc.measurement.diameters.result import Diameters
 from neuroonc.reporting.course import SeriesResult
 from neuroonc.reporting.folder import check_format
@@ -22,6 +24,7 @@ from neuroonc.workflows.response import assess_series
 from neuroonc.workflows.results import save_series
 from NeuroOncSlicer.dependencies import ensure_runtime
 from NeuroOncSlicer.logic import Done, ModuleLogic
+from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.visit_nodes import VisitNodes
 
 
@@ -53,6 +56,12 @@ class LongitudinalRANOLogic(ModuleLogic):
         with self.new_job(self._add_series, progress, done) as job:
             job.start(load_series, source=Path(source))
 
+    def add_meningioma(self, scans: Mapping[Sequence, Node], labels: Volume) -> None:
+        """From MeningiomaResectability. Further visits are then outlined from this one."""
+        if self.running:
+            raise InputError("LongitudinalRANO is busy. Wait for it, or cancel its job.")
+        sources.add_meningioma(self.plan, scans, labels)
+
     @property
     def corrected_and_pending(self) -> list[Entry]:
         return [entry for entry in self.segmenter.pending if self.segmenter.nodes(entry).edited]
@@ -81,7 +90,7 @@ class LongitudinalRANOLogic(ModuleLogic):
             self.state.set("decisions", {})
         if not self.plan.entries:
             self.plan.set_events(set())
-            self.plan.set_settings(no_recent_radiotherapy=False)
+            self.plan.set_settings(no_recent_radiotherapy=False, meningioma=False)
 
     def forget(self) -> None:
         super().forget()

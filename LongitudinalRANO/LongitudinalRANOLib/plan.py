@@ -34,6 +34,7 @@ class Settings:
     scheme: str | None = None
     aligned: bool = False
     register_visits: bool = True
+    meningioma: bool = False
 
     def checked_criteria(self) -> Criteria:
         criteria = criteria_named(self.criteria, self.progression_percent, self.response_percent)

@@ -1,5 +1,6 @@
 """Which visits need the worker, and storing what it returns."""
 
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles
 from neuroonc.measurement.series import PlacedVisit
 from neuroonc.reporting.folder import FORMAT_VERSION
+from neuroonc.workflows.following import outlines_to_follow
 from neuroonc.workflows.series import segment_until_error
 from NeuroOncSlicer.job import Job
 from NeuroOncSlicer.study_nodes import LABELS, TakenStudy
@@ -68,9 +70,14 @@ class Segmenter:
                     entry.key,
                     plan.take(entry.key, job.folder, settings.scheme, self._options(entry)),
                 )
+        kept = {each.date: self.placed(each) for each in self.stored if each.date and each not in entries}
         job.start(
             segment_until_error,
-            studies={day: (study.files, stage_on(day, plan.events)) for day, (_, study) in taken.items()},
+            studies={
+                day: (replace(study.files, meningioma=settings.meningioma), stage_on(day, plan.events))
+                for day, (_, study) in taken.items()
+            },
+            outlines=outlines_to_follow(kept) if settings.meningioma else {},
             placed=self._landmark(job.folder),
             aligned=settings.aligned,
             register_visits=settings.register_visits,
@@ -106,6 +113,7 @@ class Segmenter:
             settings.aligned,
             settings.register_visits,
             settings.scheme if self._plan.node(entry.key, LABELS) else stage,
+            *["meningioma"] * settings.meningioma,
         ]
 
     def _landmark(self, folder: Path) -> tuple[StudyFiles, np.ndarray] | None:

@@ -1,14 +1,17 @@
 """Filling the visit table from loaded volumes, a Sequence, or files that a worker has read."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import date
 
 import slicer
 
 from LongitudinalRANOLib.plan import Plan
-from neuroonc.clinical.course import Findings
+from neuroonc.clinical.course import Findings, Tumour
+from neuroonc.clinical.response.criteria import MENINGIOMA
 from neuroonc.errors import InputError
 from neuroonc.imaging.sequences import Sequence, recognise
+from neuroonc.imaging.volume import Volume
 from neuroonc.tables.dates import date_in_name
 from neuroonc.workflows.loading import LoadedSeries
 from NeuroOncSlicer.state import Node
@@ -96,6 +99,22 @@ def add_series(plan: Plan, series: LoadedSeries) -> None:
         raise InputError(
             f"Loaded, but the findings entered here were kept over the table's for {', '.join(differing)}."
         )
+
+
+def add_meningioma(plan: Plan, scans: Mapping[Sequence, Node], labels: Volume) -> None:
+    """It starts a series, or renews the mask of the visit that has this T1c."""
+    t1c = scans[Sequence.T1C]
+    key = next((entry.key for entry in plan.entries if plan.node(entry.key, Sequence.T1C) is t1c), None)
+    if plan.entries and not key:
+        raise InputError(
+            "LongitudinalRANO holds visits already, which may be another patient's. If this scan belongs "
+            "with them, add it there first; if not, remove them."
+        )
+    plan.set_settings(criteria=MENINGIOMA, tumour=Tumour.ENHANCING, meningioma=True, scheme=None)
+    key = key or plan.add(_date_of(t1c))
+    for sequence, node in scans.items():
+        plan.choose(key, sequence, node)
+    plan.choose(key, LABELS, add_volume(labels, "Meningioma mask"))
 
 
 def _date_of(node: Node) -> date | None:

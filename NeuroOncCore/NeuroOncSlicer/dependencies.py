@@ -1,4 +1,4 @@
-"""The one package that Slicer lacks, installed only on consent."""
+"""The packages that Slicer lacks, installed only on consent."""
 
 import subprocess
 from importlib.metadata import version
@@ -10,6 +10,7 @@ import slicer.packaging
 from neuroonc.errors import InputError
 
 REQUIREMENT = "onnxruntime>=1.20"
+RADIOMICS = "SlicerRadiomics"
 BY_HAND = f'To install it by hand, run: PythonSlicer -m pip install "{REQUIREMENT}"'
 
 
@@ -31,3 +32,21 @@ def ensure_runtime() -> None:
             ) from error
     if not slicer.packaging.pip_check(REQUIREMENT):
         raise InputError(f"The networks need ONNX Runtime. {BY_HAND}")
+
+
+def install_radiomics() -> None:
+    """From Slicer's catalogue, as pip would need a compiler. It can be used once Slicer has restarted."""
+    if not slicer.util.confirmOkCancelDisplay(
+        f"PyRadiomics comes with the {RADIOMICS} extension. Download and install it now?"
+    ):
+        raise InputError("PyRadiomics was not installed. The published model does not need it.")
+    manager = slicer.app.extensionsManagerModel()
+    if not manager:
+        raise InputError(f"This Slicer has no Extensions Manager to install {RADIOMICS} from.")
+    interactive, manager.interactive = manager.interactive, False  # or it would ask again
+    installed = manager.installExtensionFromServer(RADIOMICS, False)
+    manager.interactive = interactive
+    if not installed:
+        raise InputError(
+            f"{RADIOMICS} could not be installed. Check the network, or use the Extensions Manager."
+        )

@@ -1,6 +1,6 @@
 """What every module's logic has: saved state, one job at a time, and the reader's confirmation."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,8 +9,8 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 from neuroonc.errors import InputError
 from neuroonc.workflows.progress import Progress
 from NeuroOncSlicer.job import Job
+from NeuroOncSlicer.scan_nodes import ScanNodes
 from NeuroOncSlicer.state import State
-from NeuroOncSlicer.visit_nodes import VisitNodes
 
 Done = Callable[[InputError | None], None]
 
@@ -23,7 +23,7 @@ class ModuleLogic(ScriptedLoadableModuleLogic):
         self._error: InputError | None = None
 
     @property
-    def stored_visits(self) -> list[VisitNodes]:
+    def stored_visits(self) -> Sequence[ScanNodes]:
         raise NotImplementedError
 
     def fingerprint(self) -> Any:

@@ -128,19 +128,23 @@ class ModulePanel(VTKObservationMixin):
         self._watch()
         mistyped, missing, hints = self.show_inputs()
         shown, problem = self._try_result()
-        sections = (ui.review_section, ui.result_section, ui.export_section)
-        for section in sections:
-            section.enabled = shown and not running  # an edit made now would be replaced unasked
-        if self._unfolded != shown:
-            self._unfolded = ui.inputs_section.collapsed = shown
-            for section in sections:
-                section.collapsed = not shown
+        self.show_sections(shown, running)
         ui.run.enabled = not (running or mistyped or missing)
         ui.confirm.enabled = ui.export_button.enabled = not mistyped
         ui.example.enabled = not running
         ui.cancel.visible = ui.progress.visible = ui.step.visible = running
         show_lines(ui.hint, [line for line in (mistyped or missing, *hints) if line])
         show_lines(ui.message, [line for line in (self.message, problem) if line])
+
+    def show_sections(self, has_result: bool, running: bool) -> None:
+        ui = self.ui
+        sections = (ui.review_section, ui.result_section, ui.export_section)
+        for section in sections:
+            section.enabled = has_result and not running  # an edit made now would be replaced unasked
+        if self._unfolded != has_result:
+            self._unfolded = ui.inputs_section.collapsed = has_result
+            for section in sections:
+                section.collapsed = not has_result
 
     def _try_result(self) -> tuple[bool, str | None]:
         """Whether there is one to show, and if a stored one cannot be shown, why."""

@@ -82,12 +82,6 @@ def read_outline(node: Node, grid: Grid) -> Outline:
     return Outline.of(labels, aside, _painted(masks, {NON_ENHANCING: 1}, grid))
 
 
-def foreign_segments(node: Node) -> list[str]:
-    """The names of segments that somebody added, and that no figure counts."""
-    segmentation = node.GetSegmentation()
-    return [segmentation.GetSegment(i).GetName() for i in segmentation.GetSegmentIDs() if i not in STYLES]
-
-
 def write_outline(node: Node, outline: Outline, grid: Grid, earlier: Outline) -> None:
     """Only the segments that differ from `earlier`, which must have the same box."""
     before = _segment_masks(earlier)

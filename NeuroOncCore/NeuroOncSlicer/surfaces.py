@@ -8,9 +8,9 @@ from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.volumes import to_image
 
 
-def show_surface(model: Node, mask: Volume, colour: list[float], opacity: float) -> None:
+def show_surface(model: Node, mask: Volume, colour: list[float], opacity: float, voxel_mm: float = 1) -> None:
     mask = mask.cropped()
-    mask = mask.on(mask.grid.upright(1).padded(2 + mask.grid.spacing.max()))
+    mask = mask.on(mask.grid.upright(voxel_mm).padded(2 * voxel_mm + mask.grid.spacing.max()))
     model.SetAndObservePolyData(_surface(mask) if mask.values.any() else vtk.vtkPolyData())
     model.CreateDefaultDisplayNodes()
     model.GetDisplayNode().SetColor(colour)

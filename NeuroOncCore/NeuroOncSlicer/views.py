@@ -1,13 +1,14 @@
 """A layout's slice views. Every method does nothing where there are none."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import slicer
 
 from NeuroOncSlicer.layouts import Layout
+from NeuroOncSlicer.scan_nodes import ScanNodes
 from NeuroOncSlicer.state import Node
-from NeuroOncSlicer.visit_nodes import VisitNodes
 from NeuroOncSlicer.volumes import to_world
 
 FIELD_OF_VIEW_MM = 200
@@ -42,7 +43,7 @@ class SliceViews:
             scale = FIELD_OF_VIEW_MM / min(width, height)
             view.SetFieldOfView(width * scale, height * scale, view.GetFieldOfView()[2])
 
-    def show(self, visits: dict[str, VisitNodes], everyone: list[VisitNodes], scan: str) -> None:
+    def show(self, visits: Mapping[str, ScanNodes], everyone: Iterable[ScanNodes], scan: str) -> None:
         """`visits` by view label. Each visit's outlines appear in its own views and nowhere else."""
         for label in self.layout.slices:
             if widget := self._widget(label):
@@ -56,18 +57,36 @@ class SliceViews:
                 nodes.node("segmentation"), [self.node(label) for label in visits if visits[label] is nodes]
             )
 
-    def align(self, label: str, visit: VisitNodes) -> None:
+    def align(self, label: str, visit: ScanNodes) -> None:
         """To the slices of this visit's scan: on any other plane, a brush paints stripes."""
         for view in self._moving_with(label):
             view.RotateToVolumePlane(visit.scan())
 
-    def jump(self, label: str, visit: VisitNodes, point_ras: np.ndarray, *, centred: bool = False) -> None:
+    def jump(self, label: str, visit: ScanNodes, point_ras: np.ndarray, *, centred: bool = False) -> None:
         """The point is in the visit's own frame."""
         world = (to_world(visit.scan()) @ [*point_ras, 1])[:3].tolist()
         for view in self._moving_with(label):
             x, y, *_ = np.linalg.solve(slicer.util.arrayFromVTKMatrix(view.GetSliceToRAS()), [*world, 1])
             in_sight = (np.abs([x, y]) < 0.45 * np.array(view.GetFieldOfView()[:2])).all()
             (view.JumpSliceByOffsetting if in_sight and not centred else view.JumpSliceByCentering)(*world)
+
+    def frame(self, model: Node) -> None:
+        """Point the 3D view at a model, from the front."""
+        if not (view := self.lower):
+            return
+        view.SetBoxVisible(False)
+        view.SetAxisLabelsVisible(False)
+        view.SetBackgroundColor(0.08, 0.09, 0.12)
+        view.SetBackgroundColor2(0.2, 0.22, 0.28)
+        view.SetOrientationMarkerType(view.OrientationMarkerTypeAxes)
+        bounds = [0.0] * 6
+        model.GetRASBounds(bounds)
+        centre, size = np.reshape(bounds, (3, 2)).mean(1), np.ptp(np.reshape(bounds, (3, 2)), axis=1).max()
+        if camera := slicer.modules.cameras.logic().GetViewActiveCameraNode(view):
+            camera.SetFocalPoint(centre.tolist())
+            camera.SetPosition((centre + max(size, 30) * np.array([0, 2.5, 0.6])).tolist())
+            camera.SetViewUp([0, 0, 1])
+            camera.ResetClippingRange()
 
     def _widget(self, label: str) -> Any:
         manager = slicer.app.layoutManager()
@@ -81,7 +100,7 @@ class SliceViews:
         return [widget.mrmlSliceNode()] if widget else []
 
 
-def show_only_in(node: Node | None, views: list[Node | None]) -> None:
+def show_only_in(node: Node | None, views: Iterable[Node | None]) -> None:
     """To Slicer, no views means all views, so such a node is hidden instead."""
     if node:
         ids, display = [view.GetID() for view in views if view], node.GetDisplayNode()

@@ -20,12 +20,12 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")
 
 from . import namespaces
-from .application import load_extension, no_main_window
+from .application import extensions, load_extension, no_main_window
 from .error_log import errors
 from .modules import discard_widget
 from .picture import screenshot
 from .prompts import answer, answers, dialogs, opened_urls
-from .user import choose, click, click_cell, drag, scroll, stroke, type_text, wait_until
+from .user import choose, click, click_cell, drag, place, scroll, slide, stroke, type_text, wait_until
 
 __all__ = [
     "answer",
@@ -37,11 +37,14 @@ __all__ = [
     "discard_widget",
     "drag",
     "errors",
+    "extensions",
     "load_extension",
     "no_main_window",
     "opened_urls",
+    "place",
     "screenshot",
     "scroll",
+    "slide",
     "stroke",
     "type_text",
     "wait_until",

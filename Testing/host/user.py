@@ -6,7 +6,7 @@ import numpy as np
 from PySide6 import QtCore, QtWidgets
 from PySide6.QtTest import QTest
 
-from .core import qt_application
+from .core import app_logic, qt_application, scene
 from .facade import unwrap
 from .layout import layout_manager
 from .node_combo import qMRMLNodeComboBox
@@ -108,6 +108,21 @@ def drag(markup, index, world_ras):
         qt_application.processEvents()
     markup.InvokeCustomModifiedEvent(markup.PointEndInteractionEvent)
     note_moving("")
+
+
+def place(world_ras):
+    """Click in a view while in place mode. No preview point follows the mouse first."""
+    interaction = app_logic.GetInteractionNode()
+    assert interaction.GetCurrentInteractionMode() == interaction.Place, "the mouse is not placing points"
+    markup = scene.GetNodeByID(app_logic.GetSelectionNode().GetActivePlaceNodeID())
+    assert markup.GetClassName() == app_logic.GetSelectionNode().GetActivePlaceNodeClassName()
+    markup.AddControlPointWorld(np.array(world_ras, float))
+    if markup.GetNumberOfControlPoints() >= markup.GetRequiredNumberOfControlPoints():
+        interaction.SetCurrentInteractionMode(interaction.ViewTransform)
+
+
+def slide(slider, value):
+    reach(slider).setValue(value)
 
 
 def wait_until(condition, seconds=10):

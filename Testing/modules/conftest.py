@@ -2,7 +2,7 @@ import host  # isort: skip
 import pytest
 import slicer
 
-from support.panel import GliomaPanel, RanoPanel
+from support.panel import GliomaPanel, MeningiomaPanel, RanoPanel
 
 
 def opened(kind):
@@ -27,3 +27,9 @@ def panel():
 @pytest.fixture
 def rano():
     yield from opened(RanoPanel)
+
+
+@pytest.fixture
+def wizard():
+    yield from opened(MeningiomaPanel)
+    host.discard_widget(RanoPanel.module)  # which it may have handed a tumour to

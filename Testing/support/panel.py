@@ -7,6 +7,8 @@ import host  # isort: skip
 import numpy as np
 import slicer
 
+from NeuroOncSlicer.volumes import add_volume
+
 OUTPUT = Path(__file__).resolve().parents[1] / "output"
 
 
@@ -98,6 +100,31 @@ class RanoPanel(Panel):
 
     def segment(self, visit, segment_id):
         return segment_array(self.logic.stored_visits[visit], segment_id)
+
+
+class MeningiomaPanel(Panel):
+    module = "MeningiomaResectability"
+
+    @property
+    def step(self):
+        return int(self.ui.title.text.split()[1])
+
+    def add(self, scans):
+        nodes = {name: add_volume(scan, name) for name, scan in scans.items()}
+        self.settle()
+        return nodes
+
+    def place(self, *points):
+        for point in points:
+            host.place(point)
+            self.settle()
+        self.finish()
+
+    def back(self):
+        self.click(self.ui.back)
+
+    def segment(self, number=1):
+        return segment_array(self.logic.nodes, f"tumour{number}")
 
 
 def segment_array(nodes, segment_id):

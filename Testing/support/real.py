@@ -20,15 +20,19 @@ VALIDATION = sorted((DATA / "corpus/validation").glob("*.npz"))
 needs_scans = pytest.mark.skipif(not DATA.is_dir(), reason="the real scans are absent; set NEUROONC_DATA")
 
 
-def unpack(case):
-    """A corpus case as (scans, labels, brain). Its scans are the frames of one video."""
-    stored = np.load(case)
-    count, depth, height, width = stored["shape"]
+def packed_scans(case):
+    """A corpus case's scans are the frames of one video."""
+    count, depth, height, width = np.load(case)["shape"]
     video = cv2.VideoCapture(str(case.with_suffix(".mp4")))
     frames = [video.read()[1][:height, :width, 1] for _ in range(count * depth)]
-    volumes = np.reshape(frames, (count, depth, height, width)).astype(np.int16)
+    return np.reshape(frames, (count, depth, height, width)).astype(np.int16)
+
+
+def unpack(case):
+    """A corpus case as (scans, labels, brain)."""
+    stored, volumes = np.load(case), packed_scans(case)
     affine = RAS_LPS @ np.diag([*stored["spacing"][::-1], 1])
-    if count == len(Sequence):  # stripped, but compression has smeared the zeros around the brain
+    if len(volumes) == len(Sequence):  # stripped, but compression has smeared the zeros around the brain
         scans = dict(zip(Sequence, np.maximum(volumes, 1) * stored["brain"], strict=True))
     else:
         scans = dict(zip((Sequence.T1C, Sequence.T1, Sequence.FLAIR), volumes, strict=True))

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from neuroonc import __version__
 from neuroonc.cli.arguments import add_job, add_networks, add_study
+from neuroonc.cli.meningioma_arguments import add_meningioma
+from neuroonc.cli.resectability_arguments import add_resectability
 from neuroonc.cli.study_arguments import add_studies
 from neuroonc.clinical.course import Tumour
 from neuroonc.clinical.resection import GTR_LIMIT_ML, Basis
@@ -85,6 +87,8 @@ def _parser() -> argparse.ArgumentParser:
 
     for job in (segment, eor, rano):
         add_networks(job)
+    add_resectability(jobs, eor)
+    add_meningioma(jobs)
     add_studies(jobs)
     return parser
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from neuroonc.cli.terminal import check_out, close, print_scans, print_table, progress_line
 from neuroonc.clinical.course import History, Tumour
-from neuroonc.clinical.response.criteria import criteria_named
+from neuroonc.clinical.response.criteria import MENINGIOMA, criteria_named
 from neuroonc.measurement.diameters.result import Plane
 from neuroonc.measurement.parts import Ruler
 from neuroonc.reporting import course
@@ -57,7 +57,7 @@ def rano(options: Namespace) -> None:
     reading.criteria.parts_of(reading.history.tumour)
     if table.ignored_columns:
         print(f"Columns that were not read: {', '.join(table.ignored_columns)}")
-    studies = table_studies(table, options.scheme)
+    studies = table_studies(table, options.scheme, meningioma=options.criteria == MENINGIOMA)
     for day, (files, _) in studies.items():
         print_scans(str(day), files)
     with progress_line() as progress:

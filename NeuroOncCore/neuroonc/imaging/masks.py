@@ -10,6 +10,14 @@ from neuroonc.imaging.volume import Grid, Volume
 from neuroonc.labels import OUR_SCHEME, SCHEMES, Label, Region
 
 MIN_INSIDE = 0.9
+MAX_LABELS = 64
+
+
+def present_labels(mask: Volume) -> list[float]:
+    present = [value for value in np.unique(mask.values).tolist() if value]
+    if len(present) > MAX_LABELS or any(value % 1 for value in present):
+        raise InputError("This is a scan or a probability map, not a label map.")
+    return present
 
 
 def our_labels(mask: Volume, scheme: str) -> Volume:

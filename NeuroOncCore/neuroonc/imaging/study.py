@@ -26,6 +26,7 @@ class StudyFiles:
     scheme: str | None = None  # of `labels`; None means ours, if the values allow no other reading
     unmeasured: dict[Region, str] = field(default_factory=dict)  # what `labels` is known to lack, and why
     non_enhancing: Path | None = None  # the reader's outline of non-enhancing tumour
+    meningioma: bool = False  # in a series, it is followed from another visit's outline, not by the networks
 
 
 def reference_sequence(available: Collection[Sequence]) -> Sequence | None:

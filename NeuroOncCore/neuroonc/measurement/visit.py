@@ -31,6 +31,7 @@ class VisitRecord:
     unmeasured: dict[Region, str]  # with the reason
     doubts: list[str]  # about the scans; any makes a verdict provisional
     labels_digest: str  # as delivered, before any edit
+    placeholder: str | None = None  # why the outline, until it is edited, says nothing about this visit
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "VisitRecord":
@@ -40,7 +41,7 @@ class VisitRecord:
             "sequences": {Sequence(name): fit for name, fit in stored["sequences"].items()},
             "unmeasured": {Region(name): reason for name, reason in stored["unmeasured"].items()},
         }
-        return cls(**{name: stored[name] for name in cls.__dataclass_fields__} | typed)
+        return cls(**{name: stored[name] for name in cls.__dataclass_fields__ if name in stored} | typed)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neuroonc.imaging.sequences import Sequence
-from neuroonc.imaging.volume import Volume
+from neuroonc.imaging.volume import Grid, Volume
 from neuroonc.labels import Label, Region
 from neuroonc.segmentation.preparation import PreparedStudy
 
@@ -57,12 +57,9 @@ def scan_doubts(study: PreparedStudy) -> list[str]:
     return doubts
 
 
-def cut_off(tumour: Volume, study: PreparedStudy) -> list[str]:
-    grid = study.grid
+def cut_off(tumour: Volume, grid: Grid, reference: Sequence) -> list[str]:
     indices = np.rint(grid.indices(tumour.points()))
     on_faces = ((indices == 0) | (indices == np.subtract(grid.shape, 1))).sum(0)
     if (on_faces * grid.voxel_ml * 1000 / grid.spacing).max() < CUT_FACE_MM2:
         return []
-    return [
-        f"The tumour reaches the edge of the {study.reference.display_name}, so part of it may be unseen."
-    ]
+    return [f"The tumour reaches the edge of the {reference.display_name}, so part of it may be unseen."]

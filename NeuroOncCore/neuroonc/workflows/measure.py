@@ -11,6 +11,7 @@ from neuroonc.clinical.response.criteria import CRITERIA
 from neuroonc.clinical.response.sizes import is_measurable
 from neuroonc.errors import InputError
 from neuroonc.imaging.files import read_volume
+from neuroonc.imaging.masks import present_labels
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Label, Region
 from neuroonc.measurement.parts import Part, Ruler, parts_of
@@ -20,7 +21,6 @@ from neuroonc.measurement.visit import Visit
 from neuroonc.reporting.lesion_sizes import size_json
 from neuroonc.workflows.series_checks import coarse_plane
 
-MAX_LABELS = 64
 TARGETS = 5
 
 
@@ -56,9 +56,7 @@ def measure_labels(path: Path, values: Collection[int] = (), ruler: Ruler | None
 
 def _chosen(mask: Volume, values: Collection[int]) -> Volume:
     """As our enhancing label. Beside that label itself, our cavity is kept, for the rule on rims."""
-    present = [value for value in np.unique(mask.values).tolist() if value]
-    if len(present) > MAX_LABELS or any(value % 1 for value in present):
-        raise InputError("This is a scan or a probability map, not a label map.")
+    present = present_labels(mask)
     if not values and present and Label.ENHANCING not in present:
         held = ", ".join(f"{value:g}" for value in present)
         raise InputError(

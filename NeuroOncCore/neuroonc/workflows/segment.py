@@ -49,8 +49,15 @@ def segment(
 
 
 def open_study(files: StudyFiles, stage: Stage, models: Models, aligned: bool) -> OpenStudy:
+    return open_scans(read_scans(files.scans), files, stage, models, aligned)
+
+
+def open_scans(
+    scans: dict[Sequence, Volume], files: StudyFiles, stage: Stage, models: Models, aligned: bool
+) -> OpenStudy:
+    """For a caller who needs the scans as they were read, too."""
     brain_mask = read_volume(files.brain_mask) if files.brain_mask else None
-    prepared = prepare(read_scans(files.scans), models, brain_mask=brain_mask, aligned=aligned)
+    prepared = prepare(scans, models, brain_mask=brain_mask, aligned=aligned)
     maps, doubts = {}, quality.scan_doubts(prepared)
     if {Sequence.T1C, Sequence.T1} <= prepared.scans.keys():
         difference = contrast.subtraction(prepared)
@@ -61,7 +68,7 @@ def open_study(files: StudyFiles, stage: Stage, models: Models, aligned: bool) -
             doubts.append(swapped)
         if stage is not Stage.BEFORE:
             maps = {"subtraction": difference, "bright": contrast.bright_before_contrast(prepared)}
-    mask = given_labels(files.labels, files.scheme, prepared, stage) if files.labels else None
+    mask = given_labels(files.labels, files.scheme, prepared, stage, files.meningioma) if files.labels else None
     marked = given_outline(files.non_enhancing, prepared) if files.non_enhancing else None
     return OpenStudy(prepared, stage, mask, marked, files, maps, doubts)
 
@@ -93,7 +100,7 @@ def outline_study(study: OpenStudy, models: Models, progress: Progress) -> Visit
         members=members,
         scheme=scheme,
         unmeasured=unmeasured,
-        doubts=study.doubts + quality.cut_off(outline.region(Region.WHOLE), prepared),
+        doubts=study.doubts + quality.cut_off(outline.region(Region.WHOLE), prepared.grid, prepared.reference),
         labels_digest=outline.digest(prepared.grid),
     )
     return Visit(outline, Evidence(record, maps))

@@ -11,15 +11,17 @@ from neuroonc.clinical.response.episodes import stage_on
 from neuroonc.errors import InputError, naming
 from neuroonc.imaging.files import read_volume
 from neuroonc.imaging.masks import lacking_enhancement, read_labels
-from neuroonc.imaging.study import StudyFiles, find_scans, image_files
+from neuroonc.imaging.study import StudyFiles, find_scans, image_files, read_scans
+from neuroonc.imaging.volume import Volume
 from neuroonc.labels import OUR_SCHEME, Label, Stage
 from neuroonc.measurement.series import PlacedVisit
 from neuroonc.measurement.visit import Visit
 from neuroonc.segmentation.preparation import PreparedStudy, align_studies
 from neuroonc.segmentation.runtime import Models
 from neuroonc.tables.visits import VisitTable
+from neuroonc.workflows.following import followed_visit, is_followed, outlines_to_follow
 from neuroonc.workflows.progress import Progress, silent, within
-from neuroonc.workflows.segment import judged, open_study, outline_study, with_readers_outline
+from neuroonc.workflows.segment import judged, open_scans, open_study, outline_study, with_readers_outline
 
 UNREGISTERED = "The visits were not registered: their coordinates are taken to agree."
 WEAK = "It matches the other visits only weakly: check their alignment, and that they are one patient's."
@@ -35,9 +37,12 @@ class _Landmark:
     to_common: np.ndarray
 
 
-def table_studies(table: VisitTable, scheme: str | None = None) -> Studies:
-    """Each visit's files and stage. A study folder may hold nothing but the visit's mask."""
-    studies = {}
+def table_studies(table: VisitTable, scheme: str | None = None, *, meningioma: bool = False) -> Studies:
+    """Each visit's files and stage. A study folder may hold nothing but the visit's mask.
+
+    A meningioma is followed from the visits that have a mask into those that have none.
+    """
+    studies, meningioma = {}, meningioma and len({bool(row.labels) for row in table.visits}) > 1
     for row in table.visits:
         stage, scans = stage_on(row.date, table.events), {}
         if row.study and not (
@@ -45,7 +50,7 @@ def table_studies(table: VisitTable, scheme: str | None = None) -> Studies:
         ):
             with naming(str(row.date)):
                 scans = find_scans(row.study, operated=stage is not Stage.BEFORE)
-        studies[row.date] = StudyFiles(scans, labels=row.labels, scheme=scheme), stage
+        studies[row.date] = StudyFiles(scans, labels=row.labels, scheme=scheme, meningioma=meningioma), stage
     return studies
 
 
@@ -53,6 +58,7 @@ def segment_series(
     studies: Studies,
     *,
     placed: tuple[StudyFiles, np.ndarray] | None = None,
+    outlines: Mapping[date, Volume] | None = None,
     aligned: bool = False,
     register_visits: bool = True,
     models: Models | None = None,
@@ -61,6 +67,7 @@ def segment_series(
     """One visit at a time, so that memory stays level.
 
     The common frame is the first visit's, unless `placed` gives a visit in it, with its matrix.
+    `outlines` are other visits' meningiomas in that frame, to follow.
     """
     models, studies = models or Models(), _with_scheme(studies)
     register_visits = _check_placeable(studies, register_visits)
@@ -68,23 +75,38 @@ def segment_series(
     if placed and register_visits:
         progress("Reading an earlier visit", 0)
         landmarks = [_Landmark(open_study(placed[0], Stage.BEFORE, models, aligned).prepared, placed[1])]
-    for number, (day, (files, stage)) in enumerate(sorted(studies.items())):
+    known = dict(outlines or {})
+    for number, day in enumerate(sorted(studies, key=lambda day: (is_followed(studies[day][0]), day))):
+        files, stage = studies[day]
         step = within(progress, number / len(studies), (number + 1) / len(studies), str(day))
         placement = {"matrix_ras": np.eye(4).tolist(), "doubt": None if register_visits else UNREGISTERED}
         with naming(str(day)):
             if files.scans:
                 step("reading and aligning the scans", 0)
-                study = open_study(files, stage, models, aligned)
+                scans = read_scans(files.scans)
+                study = open_scans(scans, files, stage, models, aligned)
+                scans = (
+                    scans if is_followed(files) else {}
+                )  # or they would stay in memory beside the networks
                 study.maps.pop("subtraction", None)
                 placement = _place(study.prepared, landmarks) if landmarks else placement
                 if register_visits:
                     landmarks = [*landmarks[:1], _Landmark(study.prepared, np.array(placement["matrix_ras"]))]
-                visit = outline_study(study, models, step)
-                visit = visit if stage is Stage.BEFORE else judged(visit, study.prepared, models)
+                if is_followed(files):
+                    step("following the meningioma", 0.5)
+                    visit = followed_visit(
+                        study, scans, day, known, np.array(placement["matrix_ras"]), models
+                    )
+                else:
+                    visit = outline_study(study, models, step)
+                if stage is not Stage.BEFORE and not files.meningioma:
+                    visit = judged(visit, study.prepared, models)
                 visit = with_readers_outline(visit, study)
             else:
                 visit = _mask_alone(files, stage)
-        yield day, PlacedVisit(visit, placement, version)
+        found = PlacedVisit(visit, placement, version)
+        known |= outlines_to_follow({day: found}) if files.meningioma else {}
+        yield day, found
 
 
 def segment_until_error(studies: Studies, **options: Any) -> tuple[dict[date, PlacedVisit], str | None]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from neuroonc.clinical.course import VisitCall
+from neuroonc.clinical.response.criteria import CRITERIA, MENINGIOMA
 from neuroonc.imaging.volume import Grid, transform_points
 from neuroonc.labels import Region
 from neuroonc.measurement.diameters.result import slice_axis
@@ -32,6 +33,8 @@ def unevaluable(
         record = placed.visit.record
         if reason := record.unmeasured.get(regions[0]):
             found[day] = f"the tumour is unseen, as {reason}"
+        elif record.placeholder and not placed.visit.edited:
+            found[day] = record.placeholder
         elif earlier and record.sequences and (missed := _outside(placed, lesions[earlier])):
             found[day] = f"the scan does not cover lesion {missed}."
         else:
@@ -54,6 +57,10 @@ def warnings(
         found[day] += _protocol_changes(series[before].visit.record, series[day].visit.record, ruler)
     for day, placed in series.items():
         found[day] += coarse_plane(placed.visit.record.grid, ruler)
+        if placed.visit.record.members and reading.criteria is CRITERIA[MENINGIOMA]:
+            found[day].append(
+                "The glioma networks outlined it, and they can miss a meningioma in part or whole."
+            )
     for day, name in _gaps(lesions, calls):
         found[day].append(f"Lesion {name} is missing here, but present before and after: was it overlooked?")
         for call in calls.values():

@@ -7,6 +7,8 @@ from enum import Enum, auto
 from neuroonc.clinical.course import Call, Tumour
 from neuroonc.errors import InputError
 
+MENINGIOMA = "rano_meningioma"
+
 
 class NewLesion(Enum):
     ANY_PROGRESSES = auto()
@@ -138,7 +140,7 @@ _RANO_2 = Criteria(
     confirmation=Confirmation.FURTHER_RISE,
 )
 _MENINGIOMA = Criteria(
-    "rano_meningioma",
+    MENINGIOMA,
     "RANO meningioma",
     _enhancing(5, minor_response=True),
     response_days=56,

@@ -1,0 +1,66 @@
+"""What the views show."""
+
+import numpy as np
+import slicer
+
+from MeningiomaResectabilityLib.head_nodes import HeadNodes
+from MeningiomaResectabilityLib.layout import LAYOUT
+from neuroonc.measurement.diameters.result import Diameters
+from NeuroOncSlicer.markups import add_markup, remove_markup
+from NeuroOncSlicer.state import Node
+from NeuroOncSlicer.views import SliceViews, show_only_in
+
+LINE_COLOUR = (1.0, 0.92, 0.1)
+
+
+class Views(SliceViews):
+    def __init__(self, nodes: HeadNodes) -> None:
+        super().__init__(LAYOUT)
+        self._nodes = nodes
+        self._lines: list[Node] = []
+        self._shown: tuple | None = None
+        self._measured: Diameters | None = None
+
+    @property
+    def slices(self) -> list[Node]:
+        return [node for node in map(self.node, LAYOUT.slices) if node]
+
+    def open_on_head(self) -> None:
+        self.open(linked=False)
+        for label, view in zip(LAYOUT.slices, self.slices, strict=False):
+            view.SetOrientation(label)
+            self.align(label, self._nodes)
+        self.look_at(self._nodes.prepared().anatomy.brain.points(8).mean(0), centred=True)
+        self.frame(self._nodes.surfaces()[0])
+        self._shown = None
+
+    def look_at(self, point_ras: np.ndarray, *, centred: bool = False) -> None:
+        for label in LAYOUT.slices:
+            self.jump(label, self._nodes, point_ras, centred=centred)
+
+    def refresh(self, scan: str, preview: Node | None, diameters: Diameters | None) -> None:
+        shown = (scan, self._nodes.node("segmentation"), *self.slices)
+        if shown != self._shown:  # otherwise what the reader has set in the views stays
+            self._shown = shown
+            self.show(dict.fromkeys(LAYOUT.slices, self._nodes), [self._nodes], scan)
+        show_only_in(preview, self.slices)
+        if self.lower:
+            for model in self._nodes.surfaces():
+                show_only_in(model, [self.lower])
+        if diameters is not self._measured:
+            self._draw(diameters)
+
+    def release(self) -> None:
+        self._draw(None)
+        self._shown = None
+
+    def _draw(self, diameters: Diameters | None) -> None:
+        while self._lines:
+            remove_markup(self._lines.pop())
+        self._measured = diameters
+        for ends in (diameters.longest, diameters.perpendicular) if diameters and self.slices else ():
+            line = add_markup("vtkMRMLMarkupsLineNode", "Meningioma diameter", self.slices[:1])
+            slicer.util.updateMarkupsControlPointsFromArray(line, ends)
+            line.GetDisplayNode().SetSelectedColor(LINE_COLOUR)
+            line.SetLocked(True)
+            self._lines.append(line)

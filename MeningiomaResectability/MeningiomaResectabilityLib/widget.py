@@ -1,0 +1,86 @@
+"""The panel: one page of the wizard at a time."""
+
+from functools import partial
+from typing import Any
+
+import slicer
+
+from MeningiomaResectabilityLib.inputs import STUDY
+from MeningiomaResectabilityLib.logic import MeningiomaResectabilityLogic
+from MeningiomaResectabilityLib.result_section import ResultSection
+from MeningiomaResectabilityLib.steps import TITLES, Step
+from MeningiomaResectabilityLib.wizard import Wizard
+from neuroonc.imaging.sequences import Sequence
+from neuroonc.labels import EVERY_LABEL
+from neuroonc.reporting.meningioma import size_line
+from NeuroOncSlicer.form import SCHEME_NAMES, Form
+from NeuroOncSlicer.panel import ModulePanel
+from NeuroOncSlicer.study_nodes import BRAIN_MASK, LABELS
+from NeuroOncSlicer.widgets import quietly
+
+ROLES = (Sequence.T1C, Sequence.T1, LABELS, BRAIN_MASK)
+SCHEMES = {None: SCHEME_NAMES[None], EVERY_LABEL: "Every label is meningioma"} | SCHEME_NAMES
+
+
+class Panel(ModulePanel):
+    def __init__(self, ui: Any, logic: MeningiomaResectabilityLogic) -> None:
+        super().__init__(ui, logic)
+        self.wizard, self._result = Wizard(self), ResultSection(self)
+        self._options = Form(self, logic.inputs.set_options, choices={"scheme": SCHEMES}, ticks=("aligned",))
+        for role in ROLES:
+            getattr(ui, role).setMRMLScene(slicer.mrmlScene)
+            self.on(
+                getattr(ui, role), "nodeActivated(vtkMRMLNode*)", partial(logic.inputs.choose, STUDY, role)
+            )
+
+    def show_inputs(self) -> tuple[str | None, str | None, list[str]]:
+        inputs = self.logic.inputs
+        inputs.assign_by_name()
+        for role in ROLES:
+            with quietly(getattr(self.ui, role)) as selector:
+                selector.setCurrentNode(inputs.node(STUDY, role))
+        self._options.show(inputs.options)
+        self.wizard.take_marks()
+        changed = "The scans have changed since they were prepared. The first step's Next uses them."
+        return None, self.wizard.missing, [changed] * self.logic.inputs_changed
+
+    def show_result(self) -> list[str]:
+        self.wizard.refresh()
+        number, step = self.logic.tumours.current.number, self.wizard.step
+        mass = self.logic.nodes.masses().get(number)
+        self.ui.live.text = size_line(mass) if mass else ""
+        if step is not Step.RESULT:
+            return []
+        tumours = self.logic.assessment().tumours
+        self._result.refresh(current := next(each for each in tumours if each.tumour.number == number))
+        self.ui.confirm.text = (
+            f"I have reviewed {'all the tumours' if tumours[1:] else 'the outline'} and confirm this"
+        )
+        return ["provisional"] * bool(current.doubts) + ["of the earlier scans"] * self.logic.inputs_changed
+
+    def show_sections(self, has_result: bool, running: bool) -> None:
+        ui, step = self.ui, self.wizard.step
+        ui.title.text = f"Step {step} of {len(Step)}: {TITLES[step]}"
+        for each in Step:
+            getattr(ui, f"{each.name.lower()}_page").visible = each is step
+        ui.scans_page.enabled = ui.export_section.enabled = not running
+        ui.view_bar.visible, ui.tumour_bar.visible = step > Step.SCANS, step >= Step.POINT
+        ui.live.visible = step >= Step.REVIEW
+        ui.back.enabled, ui.run.visible = step > Step.SCANS, step < Step.RESULT
+
+    def open_views(self) -> None:
+        self.wizard.views.open_on_head()
+
+    def release(self) -> None:
+        self.wizard.release()
+        self._result.release()
+
+    def forget_inputs(self) -> None:
+        self.ui.value.text = ""
+
+    def on_run(self) -> None:
+        self.attempt(self.wizard.next)
+
+    def exit(self) -> None:
+        super().exit()
+        self.wizard.marks.stop_placing()

@@ -1,0 +1,139 @@
+"""The slow steps of the meningioma wizard: preparing the scans, surveying a click, and radiomics."""
+
+import json
+from collections.abc import Sequence as List
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from neuroonc.errors import InputError, naming
+from neuroonc.imaging.sequences import Sequence
+from neuroonc.imaging.study import StudyFiles, read_scans
+from neuroonc.imaging.volume import Volume
+from neuroonc.labels import Stage
+from neuroonc.measurement import radiomics
+from neuroonc.measurement.anatomy import Anatomy
+from neuroonc.measurement.meningioma import MAX_TUMOURS, Mass, Origin, apart_from, separate_tumours
+from neuroonc.measurement.visit import Evidence
+from neuroonc.segmentation.anatomy import find_anatomy
+from neuroonc.segmentation.given import given_meningioma
+from neuroonc.segmentation.meningioma.click import Survey, outline, survey
+from neuroonc.segmentation.meningioma.head import Head, head_of
+from neuroonc.segmentation.meningioma.hints import Hints
+from neuroonc.segmentation.runtime import Models
+from neuroonc.workflows.progress import Progress, silent
+from neuroonc.workflows.segment import open_scans, outline_study
+
+ANATOMY = "anatomy"
+STORED_AS = {"t1c": "normalised"}  # among the evidence, where a sequence's name means the scan itself
+ENHANCING_PERCENT = 105  # of the brain's median
+
+Outlined = tuple[Mass, Origin]
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedHead:
+    """All that the later steps need, in the form in which a scene stores it."""
+
+    evidence: Evidence
+    model_version: str
+
+    @cached_property
+    def anatomy(self) -> Anatomy:
+        return Anatomy(self.evidence.maps[ANATOMY])
+
+    @property
+    def head(self) -> Head:
+        names = {stored: name for name, stored in STORED_AS.items()}
+        maps = {names.get(name, name): each for name, each in self.evidence.maps.items() if name != ANATOMY}
+        return Head(self.evidence.record.grid, maps)
+
+    def mass(self, mask: Volume) -> Mass:
+        return Mass(mask, self.evidence.record.grid, self.anatomy)
+
+
+def prepare_head(
+    files: StudyFiles,
+    *,
+    scans: dict[Sequence, Volume] | None = None,
+    aligned: bool = False,
+    models: Models | None = None,
+    progress: Progress = silent,
+) -> tuple[PreparedHead, list[Outlined]]:
+    """With the tumours of the mask, if one is given. `scans` saves reading them again."""
+    if Sequence.T1C not in files.scans:
+        raise InputError("A meningioma is outlined on a T1c, and there is none.")
+    models = models or Models()
+    progress("Reading and aligning the scans", 0)
+    scans = scans or read_scans(files.scans)
+    study = open_scans(scans, replace(files, labels=None), Stage.BEFORE, models, aligned)
+    given = given_meningioma(files.labels, files.scheme, study.prepared) if files.labels else None
+    progress("Normalising and subtracting", 0.5)
+    maps = {STORED_AS.get(name, name): each for name, each in head_of(study.prepared, scans).maps.items()}
+    progress("Finding the anatomy", 0.7)
+    maps[ANATOMY] = find_anatomy(study.prepared, models).codes
+    nothing = Volume(np.zeros((1, 1, 1), np.uint8), study.prepared.grid.affine)
+    record = outline_study(replace(study, mask=nothing), models, silent).record
+    prepared = PreparedHead(Evidence(record, maps), models.version)
+    return prepared, [] if given is None else _given_tumours(prepared, given)
+
+
+def survey_click(
+    head: Head, hints: Hints, models: Models | None = None, progress: Progress = silent
+) -> Survey:
+    progress("Outlining the tumour", 0.3)
+    return survey(head, hints, models or Models())
+
+
+def outlined(
+    prepared: PreparedHead, hints: Hints, found: Survey, threshold: float | None, others: List[Volume]
+) -> Outlined:
+    mass = prepared.mass(apart_from(outline(found, threshold), others))
+    return mass, Origin(mass.digest, settings_of(hints, threshold), found.doubts)
+
+
+def settings_of(hints: Hints, threshold: float | None) -> dict[str, Any]:
+    """As they read back from JSON. No threshold is the automatic one."""
+    return json.loads(json.dumps(asdict(hints) | {"threshold": threshold}))
+
+
+def outline_clicks(
+    prepared: PreparedHead, clicks: List[Hints], threshold: float | None = None, models: Models | None = None
+) -> list[Outlined]:
+    """The wizard's steps without a pause, for each tumour in turn."""
+    _check_count(len(clicks))
+    done: list[Outlined] = []
+    for number, hints in enumerate(clicks, 1):
+        with naming(f"Tumour {number}"):
+            found = survey_click(prepared.head, hints, models)
+            done.append(outlined(prepared, hints, found, threshold, [mass.mask for mass, _ in done]))
+    return done
+
+
+def compute_features(
+    scan: Volume, masks: List[Volume], settings: str, progress: Progress = silent
+) -> list[radiomics.Features]:
+    progress("Computing radiomic features", 0.3)
+    return radiomics.Extractor(settings).features(scan, masks)
+
+
+def _given_tumours(prepared: PreparedHead, mask: Volume) -> list[Outlined]:
+    masks, found = separate_tumours(mask), []
+    _check_count(len(masks))
+    lost_ml = mask.ml - sum(each.ml for each in masks)
+    for each in masks:
+        doubts = [f"Specks that lie apart, {lost_ml:.2f} ml in all, were left out."] * (lost_ml > 0.005)
+        if np.median(prepared.head.maps["t1c"].at(each.points(1))) < ENHANCING_PERCENT:
+            doubts.append(
+                "The mask is no brighter than brain on this T1c. Check that it belongs to this scan."
+            )
+        mass = prepared.mass(each)
+        found.append((mass, Origin(mass.digest, doubts=doubts)))
+    return found
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_TUMOURS:
+        raise InputError(f"There are {count} separate tumours; the limit is {MAX_TUMOURS}.")
