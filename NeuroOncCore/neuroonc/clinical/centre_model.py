@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from neuroonc.clinical.meningioma import Site
 from neuroonc.errors import InputError
 
 FORMAT_VERSION = 1
 KIND = "meningioma-logistic"
-SITES = ("convexity", "falx", "skull-base", "posterior-fossa", "other")
 FEW_PATIENTS = 10
 _Z = 1.959964
 _RANGE_MARGIN = 0.1  # of the range: new patients often lie a little beyond a small table's extremes
@@ -186,7 +186,7 @@ def _is_consistent(model: CentreModel) -> bool:
         and named.keys() <= {*model.columns, "location"}
         and all(map(_is_variable, model.variables))
         and all(t.deviation > 0 and t.level in (named[t.column].levels or [None]) for t in model.terms)
-        and {"all"} <= model.counts.keys() <= {"all", *SITES}
+        and {"all"} <= model.counts.keys() <= {"all", *Site}
         and all(type(k) is type(n) is int and n > 0 and 0 <= k <= n for k, n in model.counts.values())
         and isinstance(model.radiomics_settings, str | None)
         and len(model.auc) == 3

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 from matplotlib import rc_context, rcParamsDefault
 from matplotlib.axes import Axes
@@ -11,7 +12,8 @@ from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-GUIDE = {"color": "#999999", "linewidth": 1, "linestyle": ":", "zorder": 0}  # for diagonals and zero lines
+# For diagonals and zero lines.
+GUIDE: dict[str, Any] = {"color": "#999999", "linewidth": 1, "linestyle": ":", "zorder": 0}
 _STYLE = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,

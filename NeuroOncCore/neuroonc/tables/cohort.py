@@ -40,12 +40,18 @@ class Cohort:
                 raise InputError(f"line {line}, column {shown(self.headings[name])}: {error}") from None
         return values
 
-    def numbers(self, name: str) -> np.ndarray:
+    def numbers(self, name: str, within: tuple[float, float] = (-np.inf, np.inf)) -> np.ndarray:
         """NaN where the value is missing."""
         marks = decimal_marks(self.cells[name]) or self._decimal_marks
 
         def parse(text: str) -> float:
-            return np.nan if text.casefold() in _MISSING else parse_number(text, marks)
+            number = np.nan if text.casefold() in _MISSING else parse_number(text, marks)
+            if number < within[0] or number > within[1]:
+                raise InputError(
+                    f"{shown(text)} is outside {within[0]:g} to {within[1]:g}. "
+                    "Check its unit, or leave the cell empty if it is unknown."
+                )
+            return number
 
         return np.array(self.read(name, parse), dtype=float)
 

@@ -1,0 +1,1 @@
+"""A centre's model of gross total resection, by the procedure of Musigmann 2022."""
