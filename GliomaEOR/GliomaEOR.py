@@ -5,15 +5,17 @@ from typing import Any
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadableModuleTest
 
-from GliomaEORLib.layout import LAYOUT
+from GliomaEORLib.layout import LAYOUT, PLANNING
 from NeuroOncSlicer.entry import ModuleWidget, describe
 
 
 class GliomaEOR(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
-        purpose = "Segments a glioma before and after surgery, for a correctable extent of resection."
-        describe(parent, "Glioma EOR", purpose, "Zanier et al., Acta Neurochir 2023", LAYOUT)
+        purpose = "Segments a glioma, for its resectability before surgery and the extent of resection after."
+        source = "Zanier et al., Acta Neurochir 2023, and Marcus et al., Sci Rep 2020"
+        describe(parent, "Glioma EOR", purpose, source, LAYOUT)
+        slicer.app.connect("startupCompleted()", PLANNING.register)
 
 
 class GliomaEORWidget(ModuleWidget):
@@ -27,14 +29,25 @@ class GliomaEORWidget(ModuleWidget):
 
 class GliomaEORTest(ScriptedLoadableModuleTest):
     def runTest(self) -> None:
+        self.test_ticks_alone()
         self.test_synthetic_patient()
 
+    def test_ticks_alone(self) -> None:
+        """The paper's example of oedema alone."""
+        from GliomaEORLib.logic import GliomaEORLogic
+
+        slicer.mrmlScene.Clear(0)
+        logic = GliomaEORLogic()
+        logic.override("oedema", True)
+        self.assertAlmostEqual(logic.prediction().score.probability, 0.749, places=3)
+
     def test_synthetic_patient(self) -> None:
-        """The real worker and models, against the volumes that the generator drew."""
+        """The real worker and models, against the tumour that the generator drew."""
         from GliomaEORLib.logic import GliomaEORLogic
         from neuroonc.imaging.volume import Volume
         from neuroonc.labels import Label
         from neuroonc.measurement.case import POST
+        from neuroonc.measurement.resectability_surfaces import Shell
         from neuroonc.synthetic.patient import synthetic_patient
 
         slicer.mrmlScene.Clear(0)
@@ -48,6 +61,12 @@ class GliomaEORTest(ScriptedLoadableModuleTest):
         found = logic.assessment()
         extent, lesion = found.verdict.headline, found.remnants[-1]
         self.assertAlmostEqual(extent.percent, 100 * (1 - after_ml / before_ml), delta=5)
+
+        drawn = Shell.of(truths[0].with_values(truths[0].values == Label.ENHANCING)).caliper()
+        prediction = logic.prediction()
+        self.assertAlmostEqual(prediction.findings["large"].evidence["diameter_mm"], drawn.mm, delta=2)
+        self.assertEqual(prediction.score.unknown, [])
+        self.assertIs(found.achieved[0], False)
 
         logic.reject(POST, lesion)
         left_ml = logic.assessment().verdict.headline.after.counted_ml

@@ -1,6 +1,6 @@
 """Which loaded volume plays which part, and the options of the next run."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any
 
 from neuroonc.imaging.sequences import Sequence, recognise
@@ -50,7 +50,9 @@ class Inputs(StudyNodes):
     @property
     def all_new(self) -> bool:
         """Whether there is a stored result that shares no scan with these."""
-        return bool(self.state.get(f"used.{POST}")) and not any(self._settled(key) for key in VISIT_NAMES)
+        return any(self.state.get(f"used.{key}") for key in VISIT_NAMES) and not any(
+            map(self._settled, VISIT_NAMES)
+        )
 
     @property
     def options(self) -> RunOptions:
@@ -62,10 +64,19 @@ class Inputs(StudyNodes):
     @property
     def missing(self) -> str | None:
         """What stands in the way of a run."""
+        if not any(map(self.nodes, VISIT_NAMES)):
+            return "Choose a T1c or a FLAIR from before surgery, after it, or both."
         for key in (POST, PRE):
-            if (key == POST or self.nodes(key)) and not self.runnable(key):
+            if self.nodes(key) and not self.runnable(key):
                 return f"Choose a T1c or a FLAIR from {VISIT_NAMES[key].lower()}."
         return self.conflict(list(VISIT_NAMES))
+
+    def changed(self, key: str, options: list) -> bool:
+        """`options` are RunOptions' values. Those about the later visit do not change the earlier one."""
+        if key == PRE and (stored := self.state.get(f"used.{PRE}")):
+            now, then = RunOptions(*options), RunOptions(*stored[0])
+            options = list(astuple(replace(then, pre_scheme=now.pre_scheme, aligned=now.aligned)))
+        return super().changed(key, options)
 
     def _settled(self, key: str) -> bool:
         used = self.used(key)

@@ -5,24 +5,34 @@ from pathlib import Path
 from typing import Any
 
 from GliomaEORLib.inputs import Inputs
-from neuroonc.clinical.resection import Facts
+from GliomaEORLib.surgery_nodes import SurgeryNodes
+from neuroonc.clinical.resectability import FEATURES, ResectabilityModel
+from neuroonc.clinical.resectability_score import Dominant, Scoring
+from neuroonc.clinical.resection import Basis, Facts, default_basis
 from neuroonc.errors import InputError
+from neuroonc.imaging.files import write_volume
 from neuroonc.imaging.sequences import Sequence
+from neuroonc.imaging.study import StudyFiles
 from neuroonc.imaging.volume import Volume
 from neuroonc.measurement.case import POST, PRE, VISIT_NAMES, Case
-from neuroonc.measurement.lesions import Lesion
-from neuroonc.reporting.folder import FORMAT_VERSION, check_format
+from neuroonc.measurement.lesions import Lesion, find_lesions
+from neuroonc.measurement.resectability import ANATOMY
+from neuroonc.measurement.visit import Visit
+from neuroonc.reporting.folder import FORMAT_VERSION, check_format, read_model
+from neuroonc.reporting.resectability import Prediction
 from neuroonc.reporting.resection import Assessment
+from neuroonc.segmentation.runtime import Models
 from neuroonc.workflows.assessment import assess
 from neuroonc.workflows.demo import synthetic_scans
-from neuroonc.workflows.eor import segment_case
+from neuroonc.workflows.eor import map_anatomy, segment_before, segment_case
 from neuroonc.workflows.progress import Progress, silent
-from neuroonc.workflows.results import save_resection
+from neuroonc.workflows.resectability import predict
+from neuroonc.workflows.results import save_prediction, save_resection
 from NeuroOncSlicer.dependencies import ensure_runtime
 from NeuroOncSlicer.logic import Done, ModuleLogic
 from NeuroOncSlicer.study_nodes import BRAIN_MASK, LABELS, TakenStudy
 from NeuroOncSlicer.visit_nodes import VisitNodes
-from NeuroOncSlicer.volumes import add_volume
+from NeuroOncSlicer.volumes import add_volume, local_volume
 
 NO_STATEMENTS: dict[str, Any] = {"biopsy": False, "surgery_date": None, "scan_date": None}
 
@@ -31,7 +41,7 @@ class GliomaEORLogic(ModuleLogic):
     def __init__(self) -> None:
         super().__init__()
         self.inputs = Inputs(self.state)
-        self.visits = {key: VisitNodes(self.state, key, title) for key, title in VISIT_NAMES.items()}
+        self.visits = {key: SurgeryNodes(self.state, key, title) for key, title in VISIT_NAMES.items()}
         self._assessed: tuple[tuple, Assessment] | None = None
 
     @property
@@ -50,13 +60,28 @@ class GliomaEORLogic(ModuleLogic):
         if missing := self.inputs.missing:
             raise InputError(missing)
         ensure_runtime()
-        options, cleared = self.inputs.options, {} if keep_statements else NO_STATEMENTS
-        facts = replace(self.facts, **cleared)
+        options, facts = (
+            self.inputs.options,
+            replace(self.facts, **({} if keep_statements else NO_STATEMENTS)),
+        )
         taken: dict[str, TakenStudy] = {}
-        with self.new_job(lambda case: self._store(case, taken, cleared), progress, done) as job:
+        reviewed, same_patient = self.visits[PRE].visit() if self.keeps_before else None, self.same_patient
+
+        def use(found: Case | Visit) -> None:
+            self._store(found, taken, keep_before=reviewed is not None)
+            if not same_patient:
+                self.set_scoring(overrides={})
+            if not keep_statements:
+                self.set_facts(**NO_STATEMENTS)
+                self.set_scoring(dominant=Dominant.LEFT)
+
+        with self.new_job(use, progress, done) as job:
             for key, scheme in ((PRE, options.pre_scheme), (POST, options.post_scheme)):
                 if self.inputs.nodes(key):
                     taken[key] = self.inputs.take(key, job.folder, scheme, self._run_options(facts))
+            if POST not in taken:
+                job.start(segment_before, pre=taken[PRE].files, aligned=options.aligned)
+                return
             job.start(
                 segment_case,
                 pre=taken[PRE].files if PRE in taken else None,
@@ -64,7 +89,25 @@ class GliomaEORLogic(ModuleLogic):
                 post_stage=facts.stage(options.post_stage),
                 aligned=options.aligned,
                 register_visits=options.register_visits,
+                reviewed=reviewed,
             )
+
+    def map_anatomy(self, progress: Progress = silent, done: Done | None = None) -> None:
+        """Starts adding the map to a result that lacks it. No outline changes."""
+        ensure_runtime()
+        before = self.visits[PRE]
+        reference = before.visit().record.reference
+
+        def use(codes: Volume) -> None:
+            before.add_map(ANATOMY, codes)
+            self.confirm(False)
+
+        with self.new_job(use, progress, done) as job:
+            try:
+                write_volume(local_volume(before.scan(reference)), path := job.folder / "scan.nrrd")
+            except RuntimeError as error:
+                raise InputError("The scan could not be written to Slicer's temporary folder.") from error
+            job.start(map_anatomy, pre=StudyFiles({reference: path}))
 
     def forget(self) -> None:
         super().forget()
@@ -78,9 +121,74 @@ class GliomaEORLogic(ModuleLogic):
         self.state.set("facts", asdict(replace(self.facts, **changes)))
 
     @property
+    def scoring(self) -> Scoring:
+        stored = self.state.get("scoring")
+        return Scoring.from_json(stored) if stored else Scoring()
+
+    def set_scoring(self, **changes: Any) -> None:
+        self.state.set("scoring", replace(self.scoring, **changes).to_json())
+
+    def override(self, feature: str, present: bool | None) -> None:
+        """None gives it back to the measurement. With nothing to measure, the five stand or go together."""
+        overrides = {**self.scoring.overrides, feature: present}
+        if not self.visits[PRE].stored:
+            overrides = {} if present is None else {**dict.fromkeys(FEATURES, False), **overrides}
+        self.set_scoring(overrides={name: value for name, value in overrides.items() if value is not None})
+
+    def load_model(self, path: Path | str) -> None:
+        """From `neuroonc study resectability`. The scene keeps the model itself."""
+        self.set_scoring(model=ResectabilityModel.from_json(read_model(Path(path))))
+
+    @property
+    def evidence(self) -> str | None:
+        """The feature whose evidence the views show."""
+        return self.state.get("evidence") if self.visits[PRE].stored else None
+
+    def show_evidence(self, feature: str | None) -> None:
+        self.state.set("evidence", feature)
+
+    @property
+    def planning(self) -> bool:
+        """Whether the visit before surgery is reviewed on its own."""
+        return self.visits[PRE].stored and bool(self.evidence or not self.visits[POST].stored)
+
+    @property
+    def lacks_anatomy(self) -> bool:
+        return self.visits[PRE].stored and ANATOMY not in self.visits[PRE].evidence().maps
+
+    @property
     def statements_may_be_stale(self) -> bool:
-        """Whether dates or a biopsy would pass from the stored result to wholly other scans."""
-        return self.inputs.all_new and self.facts != replace(self.facts, **NO_STATEMENTS)
+        """Whether dates, a biopsy or a dominant side would pass from the stored result to other scans."""
+        stated = self.facts != replace(self.facts, **NO_STATEMENTS) or self.scoring.dominant != Dominant.LEFT
+        return self.inputs.all_new and stated
+
+    @property
+    def same_patient(self) -> bool:
+        """Whether the inputs hold a scan that the overrides were made on. If not, a run drops them."""
+        key = PRE if self.visits[PRE].stored else POST
+        return self.visits[key].made_from(self.inputs.nodes(key))
+
+    @property
+    def keeps_before(self) -> bool:
+        """Whether only the scans from after surgery are new, so that a run leaves the other visit alone."""
+        before, inputs, options = self.visits[PRE], self.inputs, self._run_options(self.facts)
+        return (
+            bool(inputs.nodes(POST))
+            and inputs.changed(POST, options)
+            and not inputs.changed(PRE, options)
+            and bool(before.node("segmentation"))
+            and before.intact
+            and (before.edited or not inputs.node(PRE, LABELS))  # a given mask may have been changed itself
+            and self.same_patient
+        )
+
+    @property
+    def run_replaces_review(self) -> bool:
+        replaced = [self.visits[POST]] if self.keeps_before else list(self.visits.values())
+        if not any(nodes.stored for nodes in replaced):
+            return False
+        drops_overrides = bool(self.scoring.overrides) and not self.same_patient
+        return any(nodes.edited for nodes in replaced) or bool(self.state.get("confirmed")) or drops_overrides
 
     @property
     def inputs_changed(self) -> bool:
@@ -90,18 +198,38 @@ class GliomaEORLogic(ModuleLogic):
 
     def assessment(self) -> Assessment:
         """Of the segmentations as they stand now."""
-        if not self.has_result:
-            raise InputError("There is no result yet.")
-        stored, facts = self.state.get("case"), self.facts
-        check_format(stored["format_version"])
-        visits = {key: nodes.visit() for key, nodes in self.visits.items() if nodes.stored}
-        if not self._assessed or self._assessed[0] != (visits, facts):
+        visits, facts, scoring = self._current(), self.facts, self.scoring
+        if POST not in visits:
+            raise InputError("There is no result from after surgery yet.")
+        if not self._assessed or self._assessed[0] != (visits, facts, scoring):
+            stored = self.state.get("case")
             case = Case(visits.get(PRE), visits[POST], stored["registration"], stored["model_version"])
-            self._assessed = (visits, facts), assess(case, facts)
+            self._assessed = (visits, facts, scoring), assess(case, facts, scoring)
         return self._assessed[1]
 
+    def prediction(self) -> Prediction:
+        """Of the segmentation before surgery as it stands now, or else of the ticks alone."""
+        before, scoring = self._current().get(PRE), self.scoring
+        if not before and not scoring.overrides:
+            scoring = replace(scoring, overrides=dict.fromkeys(FEATURES, False))
+        return predict(before, scoring)
+
+    @property
+    def basis(self) -> Basis:
+        if self.visits[POST].stored:
+            return self.assessment().verdict.basis
+        amounts = self.visits[PRE].visit().amounts
+        return self.facts.basis or default_basis(amounts, amounts)
+
+    def lesions(self, key: str) -> list[Lesion]:
+        if key == POST:
+            return self.assessment().remnants
+        return find_lesions(self.visits[PRE].visit(), self.basis.region)
+
     def fingerprint(self) -> list:
-        return [asdict(self.facts), *(nodes.visit().digest for nodes in self.stored_visits)]
+        """Without a default scoring, so that what was confirmed before there was any stays confirmed."""
+        scoring = [] if self.scoring == Scoring() else [self.scoring.to_json()]
+        return [asdict(self.facts), *(nodes.visit().digest for nodes in self.stored_visits), *scoring]
 
     def reject(self, key: str, lesion: Lesion) -> None:
         self.visits[key].reject(lesion.mask)
@@ -110,7 +238,19 @@ class GliomaEORLogic(ModuleLogic):
         self.visits[key].restore(lesion.mask)
 
     def export(self, folder: Path | str, *, overwrite: bool = False) -> None:
-        save_resection(self.assessment(), Path(folder), confirmed=self.confirmed, overwrite=overwrite)
+        folder, confirmed = Path(folder), self.confirmed
+        if self.visits[POST].stored or not self.has_result:
+            save_resection(self.assessment(), folder, confirmed=confirmed, overwrite=overwrite)
+        else:
+            visit, version = self.visits[PRE].visit(), self.state.get("case")["model_version"]
+            save_prediction(
+                self.prediction(), visit, version, folder, confirmed=confirmed, overwrite=overwrite
+            )
+
+    def _current(self) -> dict[str, Visit]:
+        if self.has_result:
+            check_format(self.state.get("case")["format_version"])
+        return {key: nodes.visit() for key, nodes in self.visits.items() if nodes.stored}
 
     def _run_options(self, facts: Facts) -> list:
         options = self.inputs.options
@@ -124,14 +264,20 @@ class GliomaEORLogic(ModuleLogic):
             for role in (LABELS, BRAIN_MASK):
                 self.inputs.choose(key, role, None)
 
-    def _store(self, case: Case, taken: dict[str, TakenStudy], cleared: dict[str, Any]) -> None:
-        for nodes in self.visits.values():
-            nodes.clear(in_use=[node for study in taken.values() for node in study.nodes.values()])
-        for key in VISIT_NAMES:
+    def _store(self, found: Case | Visit, taken: dict[str, TakenStudy], *, keep_before: bool) -> None:
+        case = found if isinstance(found, Case) else None
+        visits = found.visits if isinstance(found, Case) else {PRE: found}
+        for key, nodes in self.visits.items():
+            to_world = case.pre_to_post if case and key == PRE else None
+            if key == PRE and keep_before:
+                nodes.move(to_world)
+            else:
+                nodes.clear(in_use=[node for study in taken.values() for node in study.nodes.values()])
+                if key in visits:
+                    nodes.store(visits[key], taken[key].scans, to_world)
             self.inputs.mark_used(key, taken.get(key))
-        for key, visit in case.visits.items():
-            self.visits[key].store(visit, taken[key].scans, case.pre_to_post if key == PRE else None)
-        stored = {"format_version": FORMAT_VERSION, "model_version": case.model_version}
-        self.state.set("case", stored | {"registration": case.registration})
+        stored = {"format_version": FORMAT_VERSION, "model_version": Models().version}
+        self.state.set("case", stored | {"registration": case.registration if case else None})
         self.confirm(False)
-        self.set_facts(basis=None, non_enhancing_outlined=False, **cleared)
+        self.show_evidence(None)
+        self.set_facts(basis=None, non_enhancing_outlined=False)

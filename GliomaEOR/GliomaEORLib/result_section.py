@@ -4,6 +4,7 @@ from typing import Any
 
 from GliomaEORLib.logic import GliomaEORLogic
 from neuroonc.clinical.resection import Basis
+from neuroonc.measurement.visit import Visit
 from neuroonc.reporting import resection
 from NeuroOncSlicer.widgets import fill_table, prepare_table, show_lines
 
@@ -13,6 +14,10 @@ BASES = {
     Basis.CORE: "Core (enhancing and non-enhancing)",
     Basis.FLAIR: "FLAIR abnormality",
 }
+NOT_OPERATED = (
+    "For the extent of resection, choose the scans from after surgery under Inputs and run again. "
+    "This outline and your ticks are kept."
+)
 
 
 class ResultSection:
@@ -32,6 +37,16 @@ class ResultSection:
         ui.basis.currentIndex = list(BASES).index(result.facts.basis)
         ui.none_left.visible = result.verdict.resect_class in ("1", "1 or 2A", "2A")
         ui.none_left.checked = result.facts.non_enhancing_outlined
+
+    def refresh_before(self, visit: Visit, basis: Basis, chosen: Basis | None) -> None:
+        """With no scans from after surgery."""
+        ui = self._ui
+        ui.headline.text = resection.before_headline(visit, basis)
+        show_lines(ui.verdict, [NOT_OPERATED])
+        show_lines(ui.caveats, [])
+        fill_table(ui.extents, resection.before_rows(visit), len(Basis))
+        ui.basis.currentIndex = list(BASES).index(chosen)
+        ui.none_left.visible = False
 
     def release(self) -> None:
         ui = self._ui

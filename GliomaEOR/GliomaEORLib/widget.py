@@ -7,16 +7,20 @@ import slicer
 
 from GliomaEORLib.inputs_section import InputsSection
 from GliomaEORLib.logic import GliomaEORLogic
+from GliomaEORLib.resectability_section import ResectabilitySection
 from GliomaEORLib.result_section import ResultSection
 from GliomaEORLib.review_section import ReviewSection
+from neuroonc.measurement.case import POST, PRE
+from neuroonc.reporting import resectability
 from NeuroOncSlicer.panel import ModulePanel
 
 REPLACE_REVIEW = (
     "Running again replaces the result that you have reviewed. Your corrected segmentation stays in the "
-    "scene, hidden, and can be chosen as a mask under Advanced. Run again?"
+    "scene, hidden, and can be chosen as a mask under Advanced. Your ticks stay only with the same scans. "
+    "Run again?"
 )
 KEEP_STATEMENTS = (
-    "These are other scans than before. Do the dates and the biopsy tick under Inputs apply to them?"
+    "These are other scans than before. Do the dates, the biopsy tick and the dominant side apply to them?"
 )
 
 
@@ -24,7 +28,8 @@ class Panel(ModulePanel):
     def __init__(self, ui: Any, logic: GliomaEORLogic) -> None:
         super().__init__(ui, logic)
         self._inputs = InputsSection(self)
-        self._review = ReviewSection(ui, logic, self.editor)
+        self._review = ReviewSection(ui, logic, self.editor, self._open_views_soon)
+        self._resectability = ResectabilitySection(self, self._open_views_soon)
         self._result = ResultSection(ui, logic)
 
     def show_inputs(self) -> tuple[str | None, str | None, list[str]]:
@@ -35,16 +40,30 @@ class Panel(ModulePanel):
         return self._inputs.date_error, self.logic.inputs.missing, hints
 
     def show_result(self) -> list[str]:
-        result = self.logic.assessment()
-        self._result.refresh(result)
-        self._review.refresh(result)
-        return ["provisional"] * bool(result.doubts) + ["of the earlier inputs"] * self.logic.inputs_changed
+        logic = self.logic
+        prediction = logic.prediction()
+        if logic.visits[POST].stored:
+            self._result.refresh(result := logic.assessment())
+            doubts = result.doubts
+        else:
+            self._result.refresh_before(logic.visits[PRE].visit(), logic.basis, logic.facts.basis)
+            doubts = prediction.doubts
+        if logic.planning:
+            self.ui.live.text = resectability.headline(prediction)
+        self._review.refresh()
+        return ["provisional"] * bool(doubts) + ["of the earlier inputs"] * logic.inputs_changed
+
+    def show_sections(self, has_result: bool, running: bool) -> None:
+        super().show_sections(has_result, running)
+        self._resectability.refresh(running)
 
     def open_views(self) -> None:
         self._review.open_views()
+        self._resectability.views_opened()
 
     def release(self) -> None:
         self._review.release()
+        self._resectability.release()
         self._result.release()
 
     def forget_inputs(self) -> None:
@@ -52,9 +71,7 @@ class Panel(ModulePanel):
 
     def on_run(self) -> None:
         logic = self.logic
-        if (logic.edited or logic.state.get("confirmed")) and not slicer.util.confirmOkCancelDisplay(
-            REPLACE_REVIEW
-        ):
+        if logic.run_replaces_review and not slicer.util.confirmOkCancelDisplay(REPLACE_REVIEW):
             return
         keep = not logic.statements_may_be_stale or slicer.util.confirmYesNoDisplay(KEEP_STATEMENTS)
         self.start(partial(logic.run, keep_statements=keep), opens_views=True)

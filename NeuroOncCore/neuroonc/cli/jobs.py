@@ -3,6 +3,7 @@
 from argparse import Namespace
 from dataclasses import replace
 
+from neuroonc.cli.resectability_job import read_scoring
 from neuroonc.cli.terminal import check_out, close, print_table, progress_line, study_files
 from neuroonc.clinical.resection import Facts
 from neuroonc.errors import InputError, naming
@@ -44,7 +45,7 @@ def eor(options: Namespace) -> None:
     )
     if not options.pre and any(value for name, value in vars(options).items() if name.startswith("pre_")):
         raise InputError("The --pre options need a study from before surgery: neuroonc eor PRE POST.")
-    studies = {}
+    scoring, studies = read_scoring(options), {}
     for key, name in VISIT_NAMES.items():
         if folder := getattr(options, key):
             with naming(name):
@@ -59,7 +60,7 @@ def eor(options: Namespace) -> None:
             models=Models(options.model or SHIPPED),
             progress=progress,
         )
-    _finish_resection(assess(case, facts), options)
+    _finish_resection(assess(case, facts, scoring), options)
 
 
 def _finish_resection(result: resection.Assessment, options: Namespace) -> None:

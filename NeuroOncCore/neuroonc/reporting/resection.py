@@ -6,6 +6,8 @@ from typing import Any
 from neuroonc.clinical.resection import Basis, Extent, Facts, Verdict
 from neuroonc.measurement.case import PRE, Case
 from neuroonc.measurement.lesions import Lesion, find_lesions
+from neuroonc.measurement.visit import Visit
+from neuroonc.reporting import resectability
 from neuroonc.reporting.visit import lesion_json, visit_json
 
 BASIS_TITLES = {Basis.ENHANCING: "Enhancing", Basis.CORE: "Core", Basis.FLAIR: "FLAIR"}
@@ -29,6 +31,12 @@ class Assessment:
     remnants: list[Lesion]  # on the headline's basis
     doubts: list[str]  # why the verdict is provisional
     warnings: list[str]
+    prediction: resectability.Prediction | None = None
+
+    @property
+    def achieved(self) -> tuple[bool | None, str]:
+        """The outcome that the prediction is about, and in words."""
+        return resectability.achieved(self.verdict.extents[Basis.ENHANCING].after, self.facts.biopsy)
 
     def lesions(self, visit: str) -> list[Lesion]:
         return (
@@ -71,6 +79,8 @@ def verdict_lines(result: Assessment) -> list[str]:
         lines.append(f"RANO resect class: not applicable. {verdict.reasons['rano_resect_class']}")
     else:
         lines.append(f"RANO resect class: {verdict.resect_class} ({CLASS_NAMES[verdict.resect_class]}).")
+    if result.prediction:
+        lines += resectability.comparison_lines(result.prediction, result.achieved[1])
     return lines
 
 
@@ -92,15 +102,27 @@ def table_rows(result: Assessment) -> list[tuple[str, ...]]:
     ]
 
 
+def before_headline(visit: Visit, basis: Basis) -> str:
+    ml = visit.amounts[basis.region].ml
+    return f"No measured {basis.noun}" if ml is None else f"{ml:.2f} ml {basis.noun} before surgery"
+
+
+def before_rows(visit: Visit) -> list[tuple[str, ...]]:
+    volumes = {title: visit.amounts[basis.region].ml for basis, title in BASIS_TITLES.items()}
+    return [(title, "–" if ml is None else f"{ml:.2f}", "–", "–") for title, ml in volumes.items()]
+
+
 def resection_json(result: Assessment, *, confirmed: bool) -> dict[str, Any]:
     case, verdict = result.case, result.verdict
     bases = {basis: _extent_json(extent) for basis, extent in verdict.extents.items()}
     head = bases[verdict.basis]
+    unpredicted = {} if result.prediction else {"resectability": "There is no study from before surgery."}
     return head | {
         "basis": verdict.basis,
         "gross_total_resection": verdict.gross_total,
         "rano_resect_class": verdict.resect_class,
-        "reasons": head["reasons"] | verdict.reasons,
+        "resectability": _prediction_json(result),
+        "reasons": head["reasons"] | verdict.reasons | unpredicted,
         "provisional": bool(result.doubts),
         "provisional_because": result.doubts,
         "warnings": result.warnings,
@@ -148,7 +170,17 @@ def resection_tables(document: dict[str, Any]) -> dict[str, list[dict[str, Any]]
         for key, visit in document["visits"].items()
         for lesion in visit["lesions"]
     ]
-    return {"resection.csv": bases, "lesions.csv": lesions}
+    predicted = (
+        resectability.prediction_tables(document["resectability"]) if document["resectability"] else {}
+    )
+    return {"resection.csv": bases, "lesions.csv": lesions} | predicted
+
+
+def _prediction_json(result: Assessment) -> dict[str, Any] | None:
+    if not result.prediction:
+        return None
+    complete, words = result.achieved
+    return resectability.prediction_json(result.prediction) | {"complete": complete, "achieved": words}
 
 
 def _extent_json(extent: Extent) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """The fast half of extent of resection: a pure function of the labels and the reader's facts."""
 
+from neuroonc.clinical.resectability_score import Scoring
 from neuroonc.clinical.resection import Basis, Facts, Verdict, is_gross_total, judge
 from neuroonc.clinical.timing import timing_doubt
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.measurement.case import VISIT_NAMES, Case
 from neuroonc.measurement.lesions import Flag, Lesion, find_lesions
 from neuroonc.reporting.resection import Assessment
+from neuroonc.workflows.resectability import predict
 
 FLAG_MEANINGS = {
     Flag.FAR: "lies far from the tumour bed",
@@ -14,14 +16,15 @@ FLAG_MEANINGS = {
 }
 
 
-def assess(case: Case, facts: Facts | None = None) -> Assessment:
+def assess(case: Case, facts: Facts | None = None, scoring: Scoring | None = None) -> Assessment:
     facts = facts or Facts()
     before = case.pre.amounts if case.pre else None
     verdict = judge(before, case.post.amounts, case.post.outline.non_enhancing_map.ml, facts)
     region = verdict.basis.region
     remnants = find_lesions(case.post, region, case.tumour_bed(region))
     warnings = _warnings(case, verdict, remnants, facts)
-    return Assessment(case, facts, verdict, remnants, _doubts(case, facts), warnings)
+    prediction = predict(case.pre, scoring) if case.pre or (scoring and scoring.overrides) else None
+    return Assessment(case, facts, verdict, remnants, _doubts(case, facts), warnings, prediction)
 
 
 def _doubts(case: Case, facts: Facts) -> list[str]:

@@ -1,16 +1,38 @@
-"""The slow half of extent of resection: studies in, a case ready for review out."""
+"""The slow half of extent of resection and of resectability: studies in, visits ready for review out."""
+
+from dataclasses import replace
 
 from neuroonc.errors import InputError, naming
-from neuroonc.imaging.study import StudyFiles
+from neuroonc.imaging.study import StudyFiles, read_scans
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Region, Stage
-from neuroonc.measurement.case import VISIT_NAMES, Case
-from neuroonc.segmentation.preparation import PreparedStudy, align_studies
+from neuroonc.measurement.case import PRE, VISIT_NAMES, Case
+from neuroonc.measurement.resectability import ANATOMY
+from neuroonc.measurement.visit import Evidence, Visit
+from neuroonc.segmentation.anatomy import find_anatomy
+from neuroonc.segmentation.preparation import PreparedStudy, align_studies, prepare
 from neuroonc.segmentation.runtime import Models
 from neuroonc.workflows.progress import Progress, silent, within
-from neuroonc.workflows.segment import judged, open_study, outline_study, with_readers_outline
+from neuroonc.workflows.segment import OpenStudy, judged, open_study, outline_study, with_readers_outline
 
 MIN_BED_SEEN = 0.95
+
+
+def segment_before(
+    pre: StudyFiles, *, aligned: bool = False, models: Models | None = None, progress: Progress = silent
+) -> Visit:
+    """The visit before surgery on its own, with its anatomy map."""
+    models, before = models or Models(), VISIT_NAMES[PRE]
+    progress(f"{before}: reading and aligning the scans", 0)
+    with naming(before):
+        study = open_study(pre, Stage.BEFORE, models, aligned)
+    return _outline_before(study, models, within(progress, 0.2, 1, before))
+
+
+def map_anatomy(pre: StudyFiles, progress: Progress = silent) -> Volume:
+    """For a stored visit that lacks the map."""
+    progress("Mapping the anatomy", 0)
+    return find_anatomy(prepare(read_scans(pre.scans), Models(), aligned=True), Models()).codes
 
 
 def segment_case(
@@ -20,9 +42,11 @@ def segment_case(
     post_stage: Stage = Stage.EARLY,
     aligned: bool = False,
     register_visits: bool = True,
+    reviewed: Visit | None = None,
     models: Models | None = None,
     progress: Progress = silent,
 ) -> Case:
+    """`reviewed` is an earlier result for `pre`, which is then not outlined again."""
     if pre and pre.labels and pre.labels == post.labels and pre.scans != post.scans:
         raise InputError("The same mask is given for before and after surgery.")
     models = models or Models()
@@ -41,7 +65,7 @@ def segment_case(
             alignment = align_studies(
                 later.prepared, earlier.prepared, "the scans from before and after surgery do not match"
             )
-        pre_visit = outline_study(earlier, models, within(progress, 0.25, 0.6, before))
+        pre_visit = reviewed or _outline_before(earlier, models, within(progress, 0.25, 0.6, before))
     old_labels = pre_visit.outline.labels.moved(alignment.matrix) if pre_visit and alignment else None
     if old_labels is not None:
         _refuse_unseen_bed(old_labels, later.prepared)
@@ -50,6 +74,13 @@ def segment_case(
     post_visit = judged(post_visit, later.prepared, models, old_labels)
     post_visit = with_readers_outline(post_visit, later)
     return Case(pre_visit, post_visit, alignment.to_json() if alignment else None, models.version)
+
+
+def _outline_before(study: OpenStudy, models: Models, progress: Progress) -> Visit:
+    visit = outline_study(study, models, progress)
+    progress("mapping the anatomy", 0.95)
+    maps = visit.evidence.maps | {ANATOMY: find_anatomy(study.prepared, models).codes}
+    return replace(visit, evidence=Evidence(visit.record, maps))
 
 
 def _refuse_unseen_bed(old_labels: Volume, after: PreparedStudy) -> None:

@@ -5,12 +5,14 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from neuroonc.errors import InputError
 from neuroonc.measurement.case import POST, PRE, Case
 from neuroonc.measurement.series import PlacedVisit
 from neuroonc.measurement.visit import Visit
 from neuroonc.reporting.course import SeriesResult, series_json, series_tables
 from neuroonc.reporting.folder import Content, read_result, write_result
 from neuroonc.reporting.lesion_sizes import flat
+from neuroonc.reporting.resectability import Prediction, prediction_json, prediction_tables
 from neuroonc.reporting.resection import Assessment, resection_json, resection_tables
 from neuroonc.reporting.visit import read_visit, visit_images, visit_json
 
@@ -39,8 +41,37 @@ def save_resection(
 
 def open_case(folder: Path) -> Case:
     document = read_result(folder)
+    if document.get("job") != "eor":
+        raise InputError(f"{folder} holds no result of `neuroonc eor`.")
     visits = {key: read_visit(folder / key, stored) for key, stored in document["visits"].items()}
     return Case(visits.get(PRE), visits[POST], document["registration"], document["model_version"])
+
+
+def save_prediction(
+    prediction: Prediction,
+    visit: Visit | None,
+    model_version: str | None,
+    folder: Path,
+    *,
+    confirmed: bool = False,
+    overwrite: bool = False,
+) -> None:
+    document = prediction_json(prediction) | {
+        "edited": bool(visit and visit.edited),
+        "confirmed": confirmed,
+        "model_version": model_version,
+        "visit": visit_json(visit) if visit else None,
+    }
+    files = {**prediction_tables(document), **(visit_images(visit) if visit else {})}
+    write_result(folder, "resectability", document, files, overwrite=overwrite)
+
+
+def open_before(folder: Path) -> Visit:
+    """The visit of a resectability result, as it is on disk now."""
+    document = read_result(folder)
+    if document.get("job") != "resectability" or not document["visit"]:
+        raise InputError(f"{folder} holds no result of `neuroonc resectability STUDY`.")
+    return read_visit(folder, document["visit"])
 
 
 def save_measurement(document: dict[str, Any], folder: Path, *, overwrite: bool = False) -> None:

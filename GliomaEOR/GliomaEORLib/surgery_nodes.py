@@ -1,0 +1,42 @@
+"""A stored visit that can outlast a run, with everything that the reader has done to it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import slicer
+
+from neuroonc.imaging.sequences import Sequence
+from neuroonc.imaging.volume import Volume
+from NeuroOncSlicer.state import Node
+from NeuroOncSlicer.visit_nodes import VisitNodes
+from NeuroOncSlicer.volumes import add_node, add_volume, has_image, local_volume
+
+
+class SurgeryNodes(VisitNodes):
+    def made_from(self, inputs: Mapping[str, Node]) -> bool:
+        """By the voxels of any one scan, since a node can be filled with another patient's."""
+        pairs = [(self.node(sequence), inputs.get(sequence)) for sequence in Sequence]
+        return any(
+            np.array_equal(local_volume(ours).values, local_volume(theirs).values, equal_nan=True)
+            for ours, theirs in pairs
+            if ours and theirs and has_image(ours) and has_image(theirs)
+        )
+
+    def move(self, to_world: np.ndarray | None) -> None:
+        self._state.remove_node(f"{self._key}.transform")
+        parent = None
+        if to_world is not None:
+            transform = self._keep(
+                "transform", add_node("vtkMRMLLinearTransformNode", self.title, hidden=True)
+            )
+            slicer.util.updateTransformMatrixFromArray(transform, to_world)
+            parent = transform.GetID()
+        for role in (*self.derived, *Sequence, *self._state.get(self._key)["maps"]):
+            if role != "transform" and (node := self.node(role)):
+                node.SetAndObserveTransformNodeID(parent)
+
+    def add_map(self, name: str, volume: Volume) -> None:
+        node = self._keep(name, add_volume(volume, f"{self.title} {name}", hidden=True))
+        node.SetAndObserveTransformNodeID(self.scan().GetTransformNodeID())
+        stored = self._state.get(self._key)
+        self._state.set(self._key, stored | {"maps": sorted({*stored["maps"], name})})
