@@ -102,6 +102,7 @@ class HeadNodes(ScanNodes):
             PREVIEW, segments.add_segmentation(f"{self.title} preview", self.scan(), [])
         )
         if self._outdated(PREVIEW, (node, mask)):
+            node.GetDisplayNode().SetSliceIntersectionThickness(2)
             segments.write_mask(node, PREVIEW, mask, self.evidence().record.grid)
         return node
 

@@ -11,7 +11,7 @@ from MeningiomaResectabilityLib.result_section import ResultSection
 from MeningiomaResectabilityLib.steps import TITLES, Step
 from MeningiomaResectabilityLib.wizard import Wizard
 from neuroonc.imaging.sequences import Sequence
-from neuroonc.labels import EVERY_LABEL
+from neuroonc.labels import EACH_LABEL
 from neuroonc.reporting.meningioma import size_line
 from NeuroOncSlicer.form import SCHEME_NAMES, Form
 from NeuroOncSlicer.panel import ModulePanel
@@ -19,7 +19,7 @@ from NeuroOncSlicer.study_nodes import BRAIN_MASK, LABELS
 from NeuroOncSlicer.widgets import quietly
 
 ROLES = (Sequence.T1C, Sequence.T1, LABELS, BRAIN_MASK)
-SCHEMES = {None: SCHEME_NAMES[None], EVERY_LABEL: "Every label is meningioma"} | SCHEME_NAMES
+SCHEMES = {None: SCHEME_NAMES[None], EACH_LABEL: "Each label is one tumour"} | SCHEME_NAMES
 
 
 class Panel(ModulePanel):

@@ -45,7 +45,7 @@ class Scheme:
 
 
 OUR_SCHEME = "neuroonc"
-EVERY_LABEL = "every-label"  # in place of a scheme, where a mask holds nothing but meningioma
+EACH_LABEL = "each-label"  # in place of a scheme: each of a mask's values is one meningioma
 _OURS = Scheme({label.value: label for label in Label if label})
 _BRATS = Scheme({1: Label.NECROSIS, 2: Label.OEDEMA, 4: Label.ENHANCING})
 SCHEMES = {

@@ -70,7 +70,6 @@ def test_a_whole_reading(wizard, meningioma, tmp_path):
     wizard.choose(ui.invasion, "No")
     assert "78% (95% interval 65% to 88%)" in ui.headline.text and "provisional" not in ui.review_status.text
     wizard.click(ui.confirm)
-    wizard.screenshot("meningioma.png")
 
     def screen():
         labels = (
@@ -120,3 +119,5 @@ def test_a_whole_reading(wizard, meningioma, tmp_path):
     assert wizard.step == 5 and np.count_nonzero(wizard.segment() & cap) > cap.sum() / 2
     wizard.click(ui.run)
     assert ui.review_status.text == "Not reviewed"
+    wizard.finish()
+    wizard.screenshot("meningioma.png")

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from neuroonc.imaging.sequences import Sequence
-from neuroonc.imaging.volume import Volume, translation
+from neuroonc.imaging.volume import Grid, Volume, translation
+from support.geometry import balls
 from support.real import DATA, packed_scans
 
 # The MNI position of each head's first voxel. They are stored in LPS order.
@@ -42,16 +42,16 @@ def public_head(name):
     )
 
 
-def with_ball(scan, skull, centre, radius_mm):
-    """The scans with a bright ball that the skull cuts off, and its mask."""
-    z, y, x = (
-        axis - at
-        for axis, at in zip(
-            np.ogrid[tuple(map(slice, scan.values.shape))],
-            scan.grid.indices(np.array(centre, float)),
-            strict=True,
-        )
+def ball(skull, centre, radius_mm):
+    """The part of it that lies within the skull."""
+    box = skull.grid.around(Grid((1, 1, 1), translation(centre))).padded(radius_mm)
+    return (
+        skull.on(box)
+        .with_values((balls(box, (1, centre, radius_mm)).values > 0) & skull.on(box).values)
+        .cropped()
     )
-    ball = (z * z + y * y + x * x <= radius_mm**2) & skull.values
-    values = np.where(ball, 1.7 * np.median(scan.values[skull.values]), scan.values).astype(np.int16)
-    return {Sequence.T1C: scan.with_values(values)}, scan.with_values(ball).cropped()
+
+
+def painted(scan, skull, mask):
+    bright = 1.7 * np.median(scan.values[skull.values])
+    return scan.with_values(np.where(mask.on(scan.grid).values, bright, scan.values).astype(np.int16))

@@ -8,7 +8,7 @@ from pathlib import Path
 from neuroonc.cli.arguments import Jobs, add_job, add_networks, add_study
 from neuroonc.clinical.meningioma import Shape, Site
 from neuroonc.imaging.sequences import Sequence
-from neuroonc.labels import EVERY_LABEL, SCHEMES
+from neuroonc.labels import EACH_LABEL, SCHEMES
 
 
 def add_meningioma(jobs: Jobs) -> None:
@@ -31,12 +31,12 @@ def add_meningioma(jobs: Jobs) -> None:
     add("--mask", type=Path, metavar="FILE", help="an existing mask, instead of points")
     add(
         "--scheme",
-        choices=[EVERY_LABEL, *SCHEMES],
+        choices=[EACH_LABEL, *SCHEMES],
         metavar="NAME",
-        help=f"of a mask with several labels: {EVERY_LABEL}, or the core in {', '.join(SCHEMES)}",
+        help=f"of a mask with several labels: {EACH_LABEL}, or the core in {', '.join(SCHEMES)}",
     )
 
-    order = "Repeat each for further tumours, in the order of the seeds or, from a mask, largest first."
+    order = "Repeat each for further tumours, in the order of the seeds or, from a mask, by size or label."
     add = job.add_argument_group("your answers", order).add_argument
     for name, choices, text in (
         ("location", list(Site), "default: the suggested site, if it is clear"),

@@ -19,7 +19,8 @@ from neuroonc.measurement.outline import Outline
 from neuroonc.measurement.site import Suggestion, suggest_site
 
 MAX_TUMOURS = 20
-JOINED_MM = 2  # each piece is widened by this, so pieces up to twice as far apart are one tumour
+TOUCHING_MM = 4  # gaps this small come from thick slices and uneven enhancement
+APART_MM = 20  # pieces that are nearer lie in one operative field
 SPECK_ML = 0.05
 SAME_TUMOUR = 0.5
 
@@ -50,7 +51,7 @@ class Mass:
 
     @cached_property
     def pieces(self) -> int:
-        return len(separate_tumours(self.mask))
+        return len(separate_tumours(self.mask, TOUCHING_MM))
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,10 @@ class Origin:
     doubts: list[str] = field(default_factory=list)
 
 
-def separate_tumours(mask: Volume) -> list[Volume]:
+def separate_tumours(mask: Volume, apart_mm: float = APART_MM) -> list[Volume]:
     """Largest first. Specks that lie apart are left out, unless there is nothing else."""
     mask = mask.cropped()
-    groups, count = components(widened(mask.values, mask.grid, JOINED_MM))
+    groups, count = components(widened(mask.values, mask.grid, apart_mm / 2))
     groups *= mask.values
     sizes = np.bincount(groups[mask.values], minlength=count + 1) * mask.grid.voxel_ml
     kept = [n for n in np.argsort(-sizes, kind="stable") if n and sizes[n] >= min(SPECK_ML, sizes.max())]

@@ -64,11 +64,15 @@ class Extractor:
             raise InputError(f"PyRadiomics does not accept these settings: {cause}") from error
         self._extractor.addProvenance(False)  # it hashes the whole scan
         self._version = radiomics.__version__
-        self._digest = _digest(parameters)
+        self.digest = _digest(parameters)
 
     def features(self, scan: Volume, masks: Sequence[Volume]) -> list[Features]:
         image = sitk.DICOMOrient(scan.to_sitk(), VOXEL_ORDER)
         grid = Volume.from_sitk(image).grid
+        # Resampled voxels often fall midway between two, where rounding in the head's pose would decide.
+        image.SetOrigin((0, 0, 0))
+        image.SetDirection((1, 0, 0, 0, 1, 0, 0, 0, 1))
+        image.SetSpacing([round(mm, 5) for mm in image.GetSpacing()])
         return [self._features(image, mask.on(grid).to_sitk()) for mask in masks]
 
     def _features(self, image: sitk.Image, mask: sitk.Image) -> Features:
@@ -79,7 +83,7 @@ class Extractor:
         except (ValueError, RuntimeError, MemoryError) as error:
             return Features(reason=f"PyRadiomics could not measure it: {' '.join(str(error).split())}")
         values = {name: float(value) if math.isfinite(value) else None for name, value in found.items()}
-        return Features(values, self._digest, self._version)
+        return Features(values, self.digest, self._version)
 
 
 def _digest(parameters: dict[str, Any]) -> str:

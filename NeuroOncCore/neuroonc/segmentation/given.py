@@ -16,7 +16,7 @@ from neuroonc.imaging.masks import (
 from neuroonc.imaging.morphology import widened
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.volume import Volume
-from neuroonc.labels import EVERY_LABEL, SCHEMES, Label, Region, Stage
+from neuroonc.labels import EACH_LABEL, SCHEMES, Label, Region, Stage
 from neuroonc.segmentation.preparation import PreparedStudy
 
 MASK_SLACK_MM = 10  # a tumour at the surface may lie outside the brain mask
@@ -35,25 +35,27 @@ def given_labels(
     return labels
 
 
-def given_meningioma(path: Path, scheme: str | None, study: PreparedStudy) -> Volume:
-    """A mask of one label needs no scheme. In a glioma's scheme, the meningioma is the core."""
+def given_meningiomas(path: Path, scheme: str | None, study: PreparedStudy) -> list[Volume]:
+    """One mask, or one for each label. One label alone needs no scheme; in a glioma's, the core is taken."""
     mask = read_volume(path).cropped()
-    values = present_labels(mask)
+    if not (values := present_labels(mask)):
+        raise InputError("The mask is empty.")
     if scheme in SCHEMES:
         labels = our_labels(mask, scheme)
-        mask = labels.with_values(Region.CORE.of(labels.values))
+        mask, values = labels.with_values(Region.CORE.of(labels.values)), [True]
+        if not mask.values.any():
+            raise InputError(f"In the scheme {scheme}, the mask has no tumour core.")
     elif scheme is None and len(values) > 1:
         raise InputError(
-            f"The mask holds the labels {', '.join(f'{value:g}' for value in values)}. If all are "
-            f"meningioma, name the scheme {EVERY_LABEL}; otherwise name its own: {', '.join(SCHEMES)}."
+            f"The mask holds the labels {', '.join(f'{value:g}' for value in values)}. If each is a tumour, "
+            f"name the scheme {EACH_LABEL}; otherwise name its own: {', '.join(SCHEMES)}."
         )
-    if not mask.values.any():
-        raise InputError(
-            f"In the scheme {scheme}, the mask has no tumour core." if values else "The mask is empty."
-        )
-    found = _on_study_grid(mask.with_values(mask.values != 0), study, "mask", MENINGIOMA_SLACK_MM)
-    if not found.values.any():
-        raise InputError("The mask is so small that it falls between the T1c's voxels.")
+    found = [
+        _on_study_grid(mask.with_values(mask.values == value), study, "mask", MENINGIOMA_SLACK_MM)
+        for value in values
+    ]
+    if not all(each.values.any() for each in found):
+        raise InputError("A tumour in the mask is so small that it falls between the T1c's voxels.")
     return found
 
 

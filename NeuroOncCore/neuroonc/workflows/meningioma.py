@@ -12,13 +12,13 @@ from neuroonc.errors import InputError, naming
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles, read_scans
 from neuroonc.imaging.volume import Volume
-from neuroonc.labels import Stage
+from neuroonc.labels import EACH_LABEL, Stage
 from neuroonc.measurement import radiomics
 from neuroonc.measurement.anatomy import Anatomy
 from neuroonc.measurement.meningioma import MAX_TUMOURS, Mass, Origin, apart_from, separate_tumours
 from neuroonc.measurement.visit import Evidence
 from neuroonc.segmentation.anatomy import find_anatomy
-from neuroonc.segmentation.given import given_meningioma
+from neuroonc.segmentation.given import given_meningiomas
 from neuroonc.segmentation.meningioma.click import Survey, outline, survey
 from neuroonc.segmentation.meningioma.head import Head, head_of
 from neuroonc.segmentation.meningioma.hints import Hints
@@ -69,7 +69,7 @@ def prepare_head(
     progress("Reading and aligning the scans", 0)
     scans = scans or read_scans(files.scans)
     study = open_scans(scans, replace(files, labels=None), Stage.BEFORE, models, aligned)
-    given = given_meningioma(files.labels, files.scheme, study.prepared) if files.labels else None
+    given = given_meningiomas(files.labels, files.scheme, study.prepared) if files.labels else []
     progress("Normalising and subtracting", 0.5)
     maps = {STORED_AS.get(name, name): each for name, each in head_of(study.prepared, scans).maps.items()}
     progress("Finding the anatomy", 0.7)
@@ -77,7 +77,7 @@ def prepare_head(
     nothing = Volume(np.zeros((1, 1, 1), np.uint8), study.prepared.grid.affine)
     record = outline_study(replace(study, mask=nothing), models, silent).record
     prepared = PreparedHead(Evidence(record, maps), models.version)
-    return prepared, [] if given is None else _given_tumours(prepared, given)
+    return prepared, _given_tumours(prepared, given, split=files.scheme != EACH_LABEL)
 
 
 def survey_click(
@@ -119,10 +119,10 @@ def compute_features(
     return radiomics.Extractor(settings).features(scan, masks)
 
 
-def _given_tumours(prepared: PreparedHead, mask: Volume) -> list[Outlined]:
-    masks, found = separate_tumours(mask), []
+def _given_tumours(prepared: PreparedHead, given: list[Volume], *, split: bool) -> list[Outlined]:
+    masks, found = [each for mask in given for each in (separate_tumours(mask) if split else [mask])], []
     _check_count(len(masks))
-    lost_ml = mask.ml - sum(each.ml for each in masks)
+    lost_ml = sum(mask.ml for mask in given) - sum(each.ml for each in masks)
     for each in masks:
         doubts = [f"Specks that lie apart, {lost_ml:.2f} ml in all, were left out."] * (lost_ml > 0.005)
         if np.median(prepared.head.maps["t1c"].at(each.points(1))) < ENHANCING_PERCENT:
