@@ -6,6 +6,8 @@ from datetime import date
 from typing import Any
 
 from neuroonc.clinical.course import Episode, Findings, VisitCall
+from neuroonc.clinical.response.criteria import CRITERIA
+from neuroonc.clinical.response.sizes import is_measurable
 from neuroonc.labels import Region
 from neuroonc.measurement.parts import Part
 from neuroonc.measurement.series import PlacedVisit
@@ -193,6 +195,7 @@ def _visit_json(visit: VisitResult, reading: Reading) -> dict[str, Any]:
         "volume_ml": volume,
         "target_spd_mm2": None if targets is None else sum(entry["product_mm2"] for entry in targets),
         "target_volume_ml": None if targets is None else sum(entry["volume_ml"] for entry in targets),
+        "all_non_measurable": _all_non_measurable(visit, reading),
     }
     findings = reading.findings.get(call.date, Findings())
     return {
@@ -211,6 +214,16 @@ def _visit_json(visit: VisitResult, reading: Reading) -> dict[str, Any]:
         "placement": visit.placed.placement,
         "segmentation": visit_json(visit.placed.visit),
     }
+
+
+def _all_non_measurable(visit: VisitResult, reading: Reading) -> int | None:
+    """Enhancing lesions, proposals included, by one rule whatever the criteria."""
+    record = visit.placed.visit.record
+    if Region.ENHANCING in record.unmeasured:
+        return None
+    sizes = (lesion.size() for lesion in visit.lesions.values() if lesion.parts and lesion.enhancing)
+    slice_mm = reading.ruler.slice_mm(record.grid)
+    return sum(not is_measurable(size, slice_mm, CRITERIA["rano2010"]) for size in sizes)
 
 
 def _lesion_json(lesion: TrackedLesion, visit: VisitResult, reading: Reading) -> dict[str, Any]:
