@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from neuroonc.cli.arguments import Jobs, add_job
+from neuroonc.cli.response_study_arguments import add_response_study
 from neuroonc.errors import InputError
 
 
@@ -14,6 +15,7 @@ def add_studies(jobs: Jobs) -> None:
     studies = study.add_subparsers(dest="study", required=True, metavar="STUDY")
     _add_meningioma(studies)
     _add_resectability(studies)
+    add_response_study(studies)
 
 
 def _add_meningioma(studies: Jobs) -> None:

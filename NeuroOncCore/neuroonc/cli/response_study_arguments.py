@@ -1,0 +1,19 @@
+"""The arguments of `neuroonc study response`. Help must be instant, so this imports nothing heavy."""
+
+from pathlib import Path
+
+from neuroonc.cli.arguments import Jobs, add_job
+
+
+def add_response_study(studies: Jobs) -> None:
+    job = add_job(studies, "response", "response_study_job:response", "measurements against a reader's")
+    add = job.add_argument
+    add(
+        "table",
+        type=Path,
+        metavar="TABLE",
+        help="one row a visit, with columns such as patient, date, reader mm2, reader call and auto ml",
+    )
+    add("--rano", type=Path, metavar="DIR", help="holds a result folder of rano for each patient, so named")
+    add("--corrected", type=Path, metavar="DIR", help="the same, after correction")
+    add("--date-order", choices=["day-first", "month-first"], help="where the table's dates do not show it")
