@@ -19,6 +19,16 @@ def add_job(jobs: Jobs, name: str, runner: str, summary: str) -> argparse.Argume
     return job
 
 
+def add_delivery(job: argparse.ArgumentParser, *, dicom: bool = True) -> None:
+    add = job.add_argument_group("beside the masks and tables").add_argument
+    add("--report", action="store_true", help="write report.pdf")
+    if dicom:
+        add("--identify", action="store_true", help="the report names the patient, from the DICOM scans")
+        add("--dicom", action="store_true", help="write DICOM SEG and SR; the scans must be DICOM")
+    else:
+        job.set_defaults(dicom=False, identify=False)
+
+
 def add_networks(job: argparse.ArgumentParser) -> None:
     job.add_argument("--aligned", action="store_true", help="each study's scans are already registered")
     job.add_argument("--model", type=Path, metavar="DIR", help="a folder of models to use instead of ours")

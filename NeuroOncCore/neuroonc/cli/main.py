@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from neuroonc import __version__
-from neuroonc.cli.arguments import add_job, add_networks, add_study
+from neuroonc.cli.arguments import add_delivery, add_job, add_networks, add_study
 from neuroonc.cli.meningioma_arguments import add_meningioma
 from neuroonc.cli.resectability_arguments import add_resectability
 from neuroonc.cli.study_arguments import add_studies
@@ -87,6 +87,8 @@ def _parser() -> argparse.ArgumentParser:
 
     for job in (segment, eor, rano):
         add_networks(job)
+        add_delivery(job)
+    add_delivery(measure, dicom=False)
     add_resectability(jobs, eor)
     add_meningioma(jobs)
     add_studies(jobs)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
-from neuroonc.cli.arguments import Jobs, add_job, add_networks, add_study
+from neuroonc.cli.arguments import Jobs, add_delivery, add_job, add_networks, add_study
 from neuroonc.clinical.meningioma import Shape, Site
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.labels import EACH_LABEL, SCHEMES
@@ -16,6 +16,7 @@ def add_meningioma(jobs: Jobs) -> None:
     job.add_argument("study", type=Path, metavar="STUDY", help="a folder with a T1c and perhaps a plain T1")
     add_study(job, "", "the study", (Sequence.T1C, Sequence.T1))
     add_networks(job)
+    add_delivery(job)
 
     add = job.add_argument_group(
         "the outline", "Points are in RAS millimetres: --seed=-12,30.5,8"

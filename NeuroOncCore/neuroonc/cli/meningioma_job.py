@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 from itertools import zip_longest
 
-from neuroonc.cli.terminal import check_out, close, progress_line, study_files
+from neuroonc.cli.terminal import check_out, close, delivery_of, progress_line, study_files
 from neuroonc.clinical.centre_model import CentreModel
 from neuroonc.clinical.meningioma import Answers
 from neuroonc.errors import InputError
@@ -14,6 +14,7 @@ from neuroonc.imaging.study import read_scans
 from neuroonc.measurement import radiomics
 from neuroonc.reporting import meningioma as words
 from neuroonc.reporting.folder import read_model
+from neuroonc.reporting.summary import ONLY
 from neuroonc.segmentation.meningioma.hints import Hints
 from neuroonc.segmentation.runtime import SHIPPED, Models
 from neuroonc.workflows.meningioma import outline_clicks, prepare_head
@@ -28,6 +29,7 @@ def meningioma(options: Namespace) -> None:
     clicks, models, extractor = _clicks(options), Models(options.model or SHIPPED), _extractor(options)
     model = CentreModel.from_json(read_model(options.centre_model)) if options.centre_model else None
     files = replace(study_files(options, options.study, "", "Scans"), labels=options.mask)
+    delivery = delivery_of(options, {ONLY: files})
     with progress_line() as progress:
         scans = read_scans(files.scans)
         prepared, found = prepare_head(
@@ -40,7 +42,7 @@ def meningioma(options: Namespace) -> None:
         features = extractor.features(scans[Sequence.T1C], masks) if extractor else missing
     tumours = [words.Tumour(n + 1, *each, answers[n], features[n]) for n, each in enumerate(found)]
     result = assess_meningiomas(prepared, tumours, model)
-    save_meningiomas(result, options.out, overwrite=options.overwrite)
+    save_meningiomas(result, options.out, overwrite=options.overwrite, delivery=delivery)
     for each in result.tumours:
         mass = each.tumour.mass
         print(f"\nTumour {each.tumour.number}: {words.size_line(mass)}", words.site_line(mass), sep="\n")

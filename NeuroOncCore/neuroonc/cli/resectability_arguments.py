@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from neuroonc.cli.arguments import Jobs, add_job, add_networks, add_study
+from neuroonc.cli.arguments import Jobs, add_delivery, add_job, add_networks, add_study
 from neuroonc.clinical.resectability import FEATURES
 from neuroonc.clinical.resectability_score import Dominant
 from neuroonc.labels import SCHEMES
@@ -24,6 +24,7 @@ def add_resectability(jobs: Jobs, eor: argparse.ArgumentParser) -> None:
     add("--labels", type=Path, metavar="FILE", help="a mask, instead of the network")
     add("--scheme", choices=list(SCHEMES), metavar="NAME", help=f"of that mask: {', '.join(SCHEMES)}")
     add_networks(job)
+    add_delivery(job)
     for each in (job, eor):
         add = each.add_argument_group(
             "resectability", f"The features are {', '.join(FEATURES)}."

@@ -4,13 +4,14 @@ import re
 from argparse import Namespace
 from dataclasses import replace
 
-from neuroonc.cli.terminal import check_out, close, progress_line, study_files
+from neuroonc.cli.terminal import check_out, close, delivery_of, progress_line, study_files
 from neuroonc.clinical.resectability import FEATURES, PUBLISHED, ResectabilityModel
 from neuroonc.clinical.resectability_score import Dominant, Scoring
 from neuroonc.errors import InputError
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.reporting import resectability as words
 from neuroonc.reporting.folder import read_model
+from neuroonc.reporting.summary import ONLY
 from neuroonc.segmentation.runtime import SHIPPED, Models
 from neuroonc.workflows.eor import segment_before
 from neuroonc.workflows.resectability import predict
@@ -40,13 +41,14 @@ def resectability(options: Namespace) -> None:
     scoring, visit, version = read_scoring(options), None, None
     if options.study:
         files, models = study_files(options, options.study, "", "Scans"), Models(options.model or SHIPPED)
+        delivery = delivery_of(options, {ONLY: files})
         with progress_line() as progress:
             visit = segment_before(files, aligned=options.aligned, models=models, progress=progress)
         version = models.version
     else:
-        scoring = replace(scoring, overrides=_listed(options))
+        scoring, delivery = replace(scoring, overrides=_listed(options)), delivery_of(options, {})
     prediction = predict(visit, scoring)
-    save_prediction(prediction, visit, version, options.out, overwrite=options.overwrite)
+    save_prediction(prediction, visit, version, options.out, overwrite=options.overwrite, delivery=delivery)
     print("", words.headline(prediction), *words.summary_lines(prediction), sep="\n")
     if not prediction.score.out_of_scope:
         print()

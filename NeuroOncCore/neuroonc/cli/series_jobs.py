@@ -1,15 +1,15 @@
 """The jobs `measure` and `rano`."""
 
 from argparse import Namespace
-from pathlib import Path
 
-from neuroonc.cli.terminal import check_out, close, print_scans, print_table, progress_line
+from neuroonc.cli.terminal import check_out, close, delivery_of, print_scans, print_table, progress_line
 from neuroonc.clinical.course import History, Tumour
 from neuroonc.clinical.response.criteria import MENINGIOMA, criteria_named
 from neuroonc.measurement.diameters.result import Plane
 from neuroonc.measurement.parts import Ruler
 from neuroonc.reporting import course
 from neuroonc.reporting.reading import Reading
+from neuroonc.reporting.summaries import of_measurement
 from neuroonc.segmentation.runtime import SHIPPED, Models
 from neuroonc.tables.visits import read_visit_table
 from neuroonc.workflows.measure import measure_labels
@@ -22,25 +22,12 @@ LISTED_LESIONS = 10
 
 def measure(options: Namespace) -> None:
     check_out(options)
+    delivery = delivery_of(options, {})
     document = measure_labels(options.labels, options.label, _ruler(options))
-    save_measurement(document, options.out, overwrite=options.overwrite)
-    rows = [
-        (
-            str(number),
-            "{longest_mm:.1f} × {perpendicular_mm:.1f}".format(**lesion),
-            "{longest_25d_mm:.1f} × {perpendicular_25d_mm:.1f}".format(**lesion),
-            f"{lesion['volume_ml']:.2f}",
-            "yes" if lesion["measurable"] else "no, a cavity's rim" if lesion["cavity_rim"] else "no",
-        )
-        for number, lesion in enumerate(document["lesions"][:LISTED_LESIONS], 1)
-    ]
-    print_table([("Lesion", "2D (mm)", "2.5D (mm)", "Volume (ml)", "Measurable"), *rows])
-    print(
-        f"\nAll {len(document['lesions'])} lesions: {{spd_mm2:.0f}} mm², {{volume_ml:.2f}} ml.".format(
-            **document
-        )
-    )
-    print("Targets: {target_spd_mm2:.0f} mm². Non-measurable lesions: {non_measurable}.".format(**document))
+    save_measurement(document, options.out, overwrite=options.overwrite, delivery=delivery)
+    summary = of_measurement(document)
+    print_table(summary.table[: 1 + LISTED_LESIONS])
+    print("", summary.headline, *summary.lines, sep="\n")
     close(document["warnings"], options.out)
 
 
@@ -60,6 +47,7 @@ def rano(options: Namespace) -> None:
     studies = table_studies(table, options.scheme, meningioma=options.criteria == MENINGIOMA)
     for day, (files, _) in studies.items():
         print_scans(str(day), files)
+    delivery = delivery_of(options, {str(day): files for day, (files, _) in studies.items()})
     with progress_line() as progress:
         series = segment_series(
             studies,
@@ -69,16 +57,12 @@ def rano(options: Namespace) -> None:
             progress=progress,
         )
         result = assess_series(dict(series), reading)
-    finish_series(result, options.out, options.overwrite)
-
-
-def finish_series(result: course.SeriesResult, out: Path, overwrite: bool) -> None:
-    save_series(result, out, overwrite=overwrite)
+    save_series(result, options.out, overwrite=options.overwrite, delivery=delivery)
     print(f"\n{result.reading.criteria.title}")
     print_table([course.table_header(result), *course.table_rows(result)])
     print("", *(f"{visit.date}: {visit.call.reason}" for visit in result.visits), sep="\n")
     print("", *course.episode_lines(result), sep="\n")
-    close([f"{visit.date}: {note}" for visit in result.visits for note in visit.notes], out)
+    close([f"{visit.date}: {note}" for visit in result.visits for note in visit.notes], options.out)
 
 
 def _ruler(options: Namespace) -> Ruler:

@@ -2,13 +2,14 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles, find_scans
 from neuroonc.reporting.folder import NOTICE, check_replaceable
+from neuroonc.workflows.delivery import Delivery
 from neuroonc.workflows.progress import Progress, silent
 
 
@@ -32,6 +33,13 @@ def study_files(options: Namespace, folder: Path, prefix: str, title: str) -> St
     files = StudyFiles(scans, frozenset(chosen), given["brain_mask"], given.get("labels"), scheme)
     print_scans(title, files)
     return files
+
+
+def delivery_of(options: Namespace, studies: Mapping[str, StudyFiles]) -> Delivery:
+    """It is checked here, before the work."""
+    delivery = Delivery(studies, options.report or options.identify, options.dicom, options.identify)
+    delivery.check()
+    return delivery
 
 
 def print_scans(title: str, files: StudyFiles) -> None:

@@ -46,13 +46,15 @@ class MeningiomaResult:
 def headline(result: AssessedTumour) -> str:
     estimate, reason = result.prediction.estimate, result.prediction.reason
     return (
-        f"Chance of gross total resection: {_chance(estimate)}" if estimate else f"No probability. {reason}"
+        f"Chance of gross total resection: {chance_text(estimate)}"
+        if estimate
+        else f"No probability. {reason}"
     )
 
 
 def basis_lines(result: AssessedTumour) -> list[str]:
     prediction = result.prediction
-    lines = [f"If {shape}: {_chance(estimate)}." for shape, estimate in prediction.by_shape.items()]
+    lines = [f"If {shape}: {chance_text(estimate)}." for shape, estimate in prediction.by_shape.items()]
     if lines and prediction.estimate:
         lines.insert(0, "The shape is unanswered, so both shapes are pooled.")
     lines += [
@@ -164,7 +166,7 @@ def _tumour_json(result: AssessedTumour) -> dict[str, Any]:
     }
 
 
-def _chance(estimate: Estimate) -> str:
+def chance_text(estimate: Estimate) -> str:
     """Never rounded to certainty."""
     middle, low, high = (
         ">99%" if p > 0.995 else "<1%" if p < 0.005 else f"{p:.0%}" for p in asdict(estimate).values()

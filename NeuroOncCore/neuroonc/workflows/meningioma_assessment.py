@@ -12,7 +12,7 @@ from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Label
 from neuroonc.measurement.meningioma import numbered
 from neuroonc.measurement.visit import VisitRecord
-from neuroonc.reporting.folder import Content, write_result
+from neuroonc.reporting.folder import Content
 from neuroonc.reporting.meningioma import (
     AssessedTumour,
     MeningiomaResult,
@@ -20,7 +20,9 @@ from neuroonc.reporting.meningioma import (
     meningioma_json,
     meningioma_tables,
 )
+from neuroonc.reporting.summaries import of_meningiomas
 from neuroonc.segmentation.quality import cut_off
+from neuroonc.workflows.delivery import Delivery, deliver
 from neuroonc.workflows.meningioma import PreparedHead
 
 SIZES = ("volume_ml", "longest_mm")
@@ -55,15 +57,20 @@ def tumour_labels(result: MeningiomaResult) -> Volume:
 
 
 def save_meningiomas(
-    result: MeningiomaResult, folder: Path, *, confirmed: bool = False, overwrite: bool = False
+    result: MeningiomaResult,
+    folder: Path,
+    *,
+    confirmed: bool = False,
+    overwrite: bool = False,
+    delivery: Delivery | None = None,
 ) -> None:
     document, grid = meningioma_json(result, confirmed=confirmed), result.record.grid
-    files: dict[str, Content] = {"labels.nii.gz": partial(tumour_labels(result).on, grid)}
+    labels = tumour_labels(result)
+    files: dict[str, Content] = {"labels.nii.gz": partial(labels.on, grid)}
     if len(result.tumours) > 1:
         files["tumours.nii.gz"] = partial(_numbers(result).on, grid)
-    write_result(
-        folder, "meningioma", document, files | meningioma_tables(result, document), overwrite=overwrite
-    )
+    files |= meningioma_tables(result, document)
+    deliver(of_meningiomas(result, labels, document), document, files, folder, delivery, overwrite)
 
 
 def _numbers(result: MeningiomaResult) -> Volume:

@@ -9,15 +9,24 @@ from neuroonc.errors import InputError
 from neuroonc.measurement.case import POST, PRE, Case
 from neuroonc.measurement.series import PlacedVisit
 from neuroonc.measurement.visit import Visit
+from neuroonc.reporting import summaries
 from neuroonc.reporting.course import SeriesResult, series_json, series_tables
-from neuroonc.reporting.folder import Content, read_result, write_result
+from neuroonc.reporting.folder import Content, read_result
 from neuroonc.reporting.lesion_sizes import flat
 from neuroonc.reporting.resectability import Prediction, prediction_json, prediction_tables
 from neuroonc.reporting.resection import Assessment, resection_json, resection_tables
 from neuroonc.reporting.visit import read_visit, visit_images, visit_json
+from neuroonc.workflows.delivery import Delivery, deliver
 
 
-def save_segmentation(visit: Visit, model_version: str, folder: Path, *, overwrite: bool = False) -> None:
+def save_segmentation(
+    visit: Visit,
+    model_version: str,
+    folder: Path,
+    *,
+    overwrite: bool = False,
+    delivery: Delivery | None = None,
+) -> None:
     record = visit.record
     document: dict[str, Any] = {
         "reasons": {region: f"Not measured: {reason}" for region, reason in record.unmeasured.items()},
@@ -26,17 +35,23 @@ def save_segmentation(visit: Visit, model_version: str, folder: Path, *, overwri
         "settings": {"stage": record.stage, "aligned": record.aligned},
         "model_version": model_version,
     }
-    write_result(folder, "segment", visit_json(visit) | document, visit_images(visit), overwrite=overwrite)
+    summary = summaries.of_segmentation(visit, model_version)
+    deliver(summary, visit_json(visit) | document, visit_images(visit), folder, delivery, overwrite)
 
 
 def save_resection(
-    result: Assessment, folder: Path, *, confirmed: bool = False, overwrite: bool = False
+    result: Assessment,
+    folder: Path,
+    *,
+    confirmed: bool = False,
+    overwrite: bool = False,
+    delivery: Delivery | None = None,
 ) -> None:
     document = resection_json(result, confirmed=confirmed)
     files: dict[str, Content] = dict(resection_tables(document))
     for key, visit in result.case.visits.items():
         files |= visit_images(visit, f"{key}/")
-    write_result(folder, "eor", document, files, overwrite=overwrite)
+    deliver(summaries.of_resection(result, confirmed), document, files, folder, delivery, overwrite)
 
 
 def open_case(folder: Path) -> Case:
@@ -55,6 +70,7 @@ def save_prediction(
     *,
     confirmed: bool = False,
     overwrite: bool = False,
+    delivery: Delivery | None = None,
 ) -> None:
     document = prediction_json(prediction) | {
         "edited": bool(visit and visit.edited),
@@ -63,7 +79,8 @@ def save_prediction(
         "visit": visit_json(visit) if visit else None,
     }
     files = {**prediction_tables(document), **(visit_images(visit) if visit else {})}
-    write_result(folder, "resectability", document, files, overwrite=overwrite)
+    summary = summaries.of_prediction(prediction, visit, model_version, confirmed)
+    deliver(summary, document, files, folder, delivery, overwrite)
 
 
 def open_before(folder: Path) -> Visit:
@@ -74,9 +91,11 @@ def open_before(folder: Path) -> Visit:
     return read_visit(folder, document["visit"])
 
 
-def save_measurement(document: dict[str, Any], folder: Path, *, overwrite: bool = False) -> None:
+def save_measurement(
+    document: dict[str, Any], folder: Path, *, overwrite: bool = False, delivery: Delivery | None = None
+) -> None:
     table = [flat(lesion) for lesion in document["lesions"]]
-    write_result(folder, "measure", document, {"lesions.csv": table}, overwrite=overwrite)
+    deliver(summaries.of_measurement(document), document, {"lesions.csv": table}, folder, delivery, overwrite)
 
 
 def save_series(
@@ -86,12 +105,13 @@ def save_series(
     confirmed: bool = False,
     warnings: Sequence[str] = (),
     overwrite: bool = False,
+    delivery: Delivery | None = None,
 ) -> None:
     document = series_json(result, confirmed=confirmed, warnings=warnings)
     files: dict[str, Content] = dict(series_tables(document))
     for visit in result.visits:
         files |= visit_images(visit.placed.visit, f"{visit.date}/")
-    write_result(folder, "rano", document, files, overwrite=overwrite)
+    deliver(summaries.of_series(result, document), document, files, folder, delivery, overwrite)
 
 
 def open_series(folder: Path) -> dict[date, PlacedVisit]:

@@ -1,0 +1,53 @@
+"""Writing a result with what goes out beside its masks and tables: the report and the DICOM objects."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuroonc.imaging.files import read_volume
+from neuroonc.imaging.study import StudyFiles
+from neuroonc.imaging.volume import Volume
+from neuroonc.reporting.folder import Content, write_result
+from neuroonc.reporting.inputs import INPUTS, inputs_file
+from neuroonc.reporting.summary import Summary, VisitSummary
+
+
+@dataclass(frozen=True, eq=False)
+class Delivery:
+    studies: Mapping[str, StudyFiles] = field(
+        default_factory=dict
+    )  # where each visit's scans lie, by its key
+    report: bool = False
+    dicom: bool = False
+    identify: bool = False  # the report names the patient
+    pictures: Mapping[str, Volume] = field(default_factory=dict)  # by key: `shown` scans that are at hand
+
+    def check(self) -> None:
+        """Before the work, not after it."""
+
+    def scan_of(self, visit: VisitSummary) -> Volume | None:
+        if visit.key in self.pictures:
+            return self.pictures[visit.key]
+        if visit.key not in self.studies or not (source := self.studies[visit.key].scans.get(visit.shown)):
+            return None
+        return read_volume(source).moved(
+            np.array(visit.record.sequences[visit.shown].get("matrix_ras", np.eye(4)))
+        )
+
+
+def deliver(
+    summary: Summary,
+    document: dict[str, Any],
+    files: Mapping[str, Content],
+    folder: Path,
+    delivery: Delivery | None,
+    overwrite: bool,
+) -> None:
+    delivery, files = delivery or Delivery(), dict(files)
+    delivery.check()
+    if delivery.studies:
+        files[INPUTS] = inputs_file(delivery.studies, folder)
+    write_result(folder, summary.job, document | {"summary": summary.to_json()}, files, overwrite=overwrite)
