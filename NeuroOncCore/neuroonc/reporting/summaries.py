@@ -63,8 +63,8 @@ def of_resection(result: resection.Assessment, confirmed: bool) -> Summary:
         if not visits[1].items:  # nothing is left, so look at the tumour's bed
             visits[1] = replace(visits[1], point_ras=(case.pre_to_post @ [*visits[0].point_ras, 1])[:3])
     figures = [
-        Figure("eor_percent", extent.percent, *(extent.range_percent or (None, None))),
-        Figure("residual_ml", extent.after.ml, *(extent.after.range_ml or (None, None))),
+        Figure("eor_percent", extent.percent, extent.range_percent),
+        Figure("residual_ml", extent.after.ml, extent.after.range_ml),
         Figure("basis", verdict.basis),
         Figure("gross_total_resection", verdict.gross_total),
         Figure("rano_resect_class", verdict.resect_class),
@@ -203,7 +203,7 @@ def of_meningiomas(result: meningioma.MeningiomaResult, labels: Volume, document
             Figure(
                 "gtr_probability",
                 stored["gtr_probability"],
-                *(stored["gtr_interval"] or (None, None)),
+                stored["gtr_interval"],
                 lesion=name,
             )
         )
@@ -300,13 +300,13 @@ def _best(record: VisitRecord, region: Region) -> Sequence:
 
 def _volumes(visit: Visit, key: str) -> list[Figure]:
     return [
-        Figure(f"{region}_ml", amount.ml, *(amount.range_ml or (None, None)), visit=key)
+        Figure(f"{region}_ml", amount.ml, amount.range_ml, visit=key)
         for region, amount in visit.amounts.items()
     ]
 
 
 def _chance(prediction: resectability.Prediction) -> Figure:
-    return Figure("probability", prediction.score.probability, *(prediction.score.range or (None, None)))
+    return Figure("probability", prediction.score.probability, prediction.score.range)
 
 
 def _ml(value: float | None) -> str:

@@ -1,6 +1,6 @@
 """Any job's result in one shape, from which the report, the DICOM objects and a cohort's table are made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from neuroonc.clinical.course import VisitCall
-from neuroonc.imaging.sequences import Sequence
+from neuroonc.imaging import sequences
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Stage
 from neuroonc.measurement.diameters.result import Diameters
@@ -23,8 +23,7 @@ class Figure:
 
     name: str
     value: float | str | bool | None
-    low: float | None = None  # of its range or interval
-    high: float | None = None
+    range: Sequence[float] | None = None  # or interval
     visit: str = ONLY
     lesion: str = ""
 
@@ -53,7 +52,7 @@ class VisitSummary:
     edited: bool
     items: list[Item]  # the most telling first
     point_ras: np.ndarray  # where to look, in the visit's frame
-    shown: Sequence  # the scan that shows its items best
+    shown: sequences.Sequence  # the scan that shows its items best
     to_common: np.ndarray = field(default_factory=lambda: np.eye(4))  # into the frame that all visits share
     day: date | None = None
     call: VisitCall | None = None
@@ -69,7 +68,7 @@ class Summary:
     title: str
     headline: str
     lines: list[str]  # its range and its basis
-    table: list[tuple[str, ...]]  # the header first
+    table: Sequence[Sequence[str]]  # the header first
     reasons: list[str]
     doubts: list[str]  # why it is provisional
     warnings: list[str]
