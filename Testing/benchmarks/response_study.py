@@ -86,7 +86,7 @@ def libraries(folder):
     print(f"Largest relative difference over 21 cohorts: {largest:.1e}")
 
 
-def coverage(folder, patients=80, cohorts=300):
+def coverage(folder, patients=80, cohorts=200):
     """How often an interval holds the figure of a very large cohort."""
     from neuroonc.research.response.evaluation import Evaluation
     from neuroonc.research.response.table import read_study

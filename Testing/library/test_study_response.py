@@ -2,12 +2,16 @@
 
 import json
 import shutil
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
 
+from neuroonc.clinical.course import History, LesionSize, Observation
+from neuroonc.clinical.response.criteria import CRITERIA
+from neuroonc.clinical.response.engine import respond
 from neuroonc.imaging.files import write_volume
 from neuroonc.research.response.report import study_json, study_tables
 from neuroonc.research.response.statistics import Bootstrap
@@ -167,6 +171,34 @@ def test_time_to_progression(study):
     assert [row[name].value for name in figures] == [70, 0, 60, 0.6]
     sweep = {r["threshold_percent"]: r["mean_difference_days"].value for r in result.parts["sweep"][40:]}
     assert [sweep[percent] for percent in (10, 25, 30, 40, 45)] == [-10, 58, 70, 70, 134]
+
+
+@pytest.mark.parametrize(("column", "criteria"), [("reader mm2", "plain_2d"), ("a mm3", "plain_vol")])
+def test_thresholds_give_the_day_that_the_plain_criteria_give(column, criteria, study):
+    courses = np.random.default_rng(0).choice([0, 80, 100, 112, 125, 140], (60, 4)).tolist()
+    rows = [f"{p},{50 * n},{size},{size}" for p, sizes in enumerate(courses) for n, size in enumerate(sizes)]
+    found = times(study("\n".join(["patient,day,reader mm2,a mm3", *rows])), column)
+    for patient, sizes in enumerate(courses):
+        visits = [
+            Observation(date.fromordinal(740_000 + 50 * n), (LesionSize("A", 20, 20, 20, s, s),) * bool(s))
+            for n, s in enumerate(sizes)
+        ]
+        (episode,) = respond(visits, CRITERIA[criteria], History()).episodes
+        assert found[str(patient)] == episode.days_to_progression
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "second", "days"),
+    [
+        ("date,surgery date", "2026-01-12,2026-01-10", "2026-03-20,", 69),
+        ("date,day", "2026-01-12,2", "2026-03-20,", 69),
+        ("date", "2026-01-12", "2026-03-20", 67),
+        ("weeks", "1", "10", 70),
+    ],
+)
+def test_time_runs_from_surgery_or_else_the_baseline(heading, first, second, days, study):
+    result = study(f"patient,{heading},reader ml,a ml\nA,{first},1,1\nA,{second},2,2")
+    assert times(result, "a ml") == {"A": days}
 
 
 def test_the_living_count_for_concordance_only(study):

@@ -139,8 +139,10 @@ def _changes(rows: list[Figures], axes: Axes, statistic: str) -> None:
     own = [row for row in rows if row["statistic"] == statistic]
     _intervals(axes, [row["method"] for row in own], [row["change"] for row in own])
     axes.axvline(0, **GUIDE)
+    reach = max(*np.abs(axes.get_xlim()), 0.01)
     axes.locator_params("x", nbins=4)
-    axes.set(title=STATISTICS[statistic][0], xlabel="After less before")
+    axes.set(xlim=(-reach, reach), xlabel="After less before")
+    axes.set_title(STATISTICS[statistic][0], loc="right")
 
 
 def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, full: np.ndarray) -> None:

@@ -80,13 +80,13 @@ def summary(result: Result) -> Iterator[tuple[str, list[list[str]]]]:
     """Titles, each with its table if it has one."""
     study = result.evaluation.study
     readers = ", ".join(one.name for one in study.reader.values())
-    yield (
-        f"{len(study.visits.names)} patients, {study.visits.counted.sum()} visits. The reader: {readers}.",
-        [],
-    )
+    yield f"Patients: {len(study.visits.names)}. Visits: {study.visits.counted.sum()}.", []
+    yield f"The reader's columns: {readers}.", []
+    corrected = {one.name for one in study.methods if one.corrected and result.parts["correction"]}
     yield "In brackets: 95% intervals from a bootstrap over patients.", []
     for name, (title, count, *statistics) in _SUMMARY.items():
         if rows := result.parts[name]:
+            rows = [row for row in rows if row["method"] not in corrected] or rows  # those come last
             head = ["", count.capitalize(), *(STATISTICS[one][0] for one in statistics), ""]
             lines = [[r["method"], str(r[count]), *(_text(r[s], s) for s in statistics), ""] for r in rows]
             yield f"\n{title}", [head, *lines]
