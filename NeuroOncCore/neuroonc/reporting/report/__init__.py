@@ -1,0 +1,1 @@
+"""The PDF report: one layout for every job, made from its Summary. Pictures need only Pillow."""

@@ -1,0 +1,150 @@
+"""One slice as a picture: square, in patient space, as radiologists hang it, with outlines and a scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from io import BytesIO
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
+
+from neuroonc.imaging.volume import Grid, Volume, bounding_box, transform_points
+from neuroonc.labels import Label
+from neuroonc.measurement.diameters.result import Plane, slice_axis
+from neuroonc.reporting.styles import STYLES
+
+RIGHTWARD = {Plane.AXIAL: (-1, 0, 0), Plane.CORONAL: (-1, 0, 0), Plane.SAGITTAL: (0, -1, 0)}  # in RAS
+DOWNWARD = {Plane.AXIAL: (0, -1, 0), Plane.CORONAL: (0, 0, -1), Plane.SAGITTAL: (0, 0, -1)}
+DRAWN = (Label.OEDEMA, Label.CAVITY, Label.NECROSIS, Label.ENHANCING)  # the last lies on top
+LINE_COLOUR = (255, 235, 0)
+NARROWEST_MM = 60
+SURVEY_PIXELS = 96
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A square in the patient: its middle, the directions across and down the picture, and its side."""
+
+    centre: np.ndarray
+    across: np.ndarray
+    down: np.ndarray
+    mm: float = NARROWEST_MM
+
+    @classmethod
+    def through(cls, point_ras: np.ndarray, grid: Grid, plane: Plane = Plane.AXIAL) -> "View":
+        """Parallel to the grid's own slices, on which diameters are measured, however oblique they are."""
+        normal = _unit(np.linalg.inv(grid.affine[:3, :3])[2 - slice_axis(grid, plane)])
+        across = _unit(RIGHTWARD[plane] - normal * (normal @ RIGHTWARD[plane]))
+        down = np.cross(normal, across)
+        return cls(np.asarray(point_ras, float), across, down * np.sign(down @ DOWNWARD[plane]))
+
+    def moved(self, matrix: np.ndarray) -> "View":
+        turn = matrix[:3, :3]
+        return View(transform_points(matrix, self.centre), turn @ self.across, turn @ self.down, self.mm)
+
+    def local(self, points: np.ndarray) -> np.ndarray:
+        """Millimetres from the middle: across, down and out of the plane."""
+        return (points - self.centre) @ np.array([self.across, self.down, np.cross(self.across, self.down)]).T
+
+    def around(self, points: np.ndarray, margin: float = 1.1) -> "View":
+        """In the same plane, with the points' shadows in the picture."""
+        flat = self.local(points)[:, :2]
+        x, y = (flat.min(0) + flat.max(0)) / 2
+        mm = max(margin * np.ptp(flat, axis=0).max(), NARROWEST_MM)
+        return replace(self, centre=self.centre + x * self.across + y * self.down, mm=float(mm))
+
+    def fitted(self, scan: Volume | None, labels: Volume) -> "View":
+        """Around the head and all that is outlined in this plane."""
+        wide = self.around(np.vstack([each.grid.corners() for each in (scan, labels) if each]), 1)
+        seen = wide.sample(labels, SURVEY_PIXELS) > 0
+        if scan:
+            seen |= ndimage.binary_opening(_grey(wide.sample(scan, SURVEY_PIXELS)) > 30)
+        indices = np.argwhere(seen)
+        points = wide.grid(SURVEY_PIXELS).points(np.insert(indices, 0, 0, axis=1))
+        return self.around(np.vstack([points, self.centre]), 1.14 if scan else 1.6)
+
+    def grid(self, pixels: int) -> Grid:
+        step, affine = self.mm / pixels, np.eye(4)
+        corner = self.centre - (self.across + self.down) * (self.mm - step) / 2
+        affine[:3] = np.transpose(
+            [self.across * step, self.down * step, np.cross(self.across, self.down), corner]
+        )
+        return Grid((1, pixels, pixels), affine)
+
+    def sample(self, volume: Volume, pixels: int, *, linear: bool = False) -> np.ndarray:
+        """NaN outside the volume. Unlike `Volume.on`, this never copies a large scan."""
+        x, y, _, start = (np.linalg.inv(volume.affine) @ self.grid(pixels).affine)[2::-1].T[..., None, None]
+        indices = start + x * np.arange(pixels) + y * np.arange(pixels)[:, None]
+        inside = ((indices > -0.5) & (indices < np.reshape(volume.values.shape, (3, 1, 1)) - 0.5)).all(0)
+        values = np.full((pixels, pixels), np.nan, np.float32)
+        values[inside] = ndimage.map_coordinates(
+            volume.values, indices[:, inside], np.float32, order=int(linear), mode="nearest"
+        )
+        return values
+
+
+def key_slice(
+    scan: Volume | None,
+    labels: Volume,
+    point_ras: np.ndarray,
+    *,
+    plane: Plane = Plane.AXIAL,
+    lines: Sequence[np.ndarray] = (),
+    pixels: int = 320,
+) -> bytes:
+    """The labels' own slice through the point, as a PNG. Each line is its two ends, in RAS."""
+    view, file = View.through(point_ras, labels.grid, plane).fitted(scan, labels), BytesIO()
+    draw(view, scan, labels, lines, pixels).save(file, "PNG", compress_level=1)
+    return file.getvalue()
+
+
+def draw(
+    view: View, scan: Volume | None, labels: Volume, lines: Sequence[np.ndarray], pixels: int
+) -> Image.Image:
+    """Without a scan, the outlines are filled."""
+    grey = _grey(view.sample(scan, pixels, linear=True)) if scan else np.zeros((pixels, pixels), np.uint8)
+    rgb, values, stroke = np.dstack([grey] * 3), view.sample(labels, pixels), max(round(pixels / 300), 1)
+    for label in DRAWN:
+        box = bounding_box((values == label.value)[None])[1:]
+        mask, colour = values[box] == label.value, np.multiply(STYLES[label.name.lower()].colour, 255)
+        if not scan:
+            rgb[box][mask] = colour * 0.4
+        rgb[box][mask & ~ndimage.binary_erosion(mask, iterations=stroke)] = colour.round()
+    picture = Image.fromarray(rgb)
+    pen = ImageDraw.Draw(picture)
+    for line in lines:
+        ends = (view.local(line)[:, :2] / view.mm + 0.5) * pixels
+        pen.line(ends.ravel().tolist(), LINE_COLOUR, stroke + 1)
+    _mark(pen, view, pixels)
+    return picture
+
+
+def _mark(pen: ImageDraw.ImageDraw, view: View, pixels: int) -> None:
+    """The patient's sides, and a scale."""
+    font, edge, middle = ImageFont.load_default(max(pixels // 19, 11)), pixels / 50, pixels / 2
+    mm = 50 if view.mm > 160 else 20 if view.mm > 80 else 10
+    for place, text, anchor in (
+        ((edge, middle), _side(-view.across), "lm"),
+        ((pixels - edge, middle), _side(view.across), "rm"),
+        ((middle, edge), _side(-view.down), "mt"),
+        ((edge, pixels - 2 * edge), f"{mm} mm", "ls"),
+    ):
+        pen.text(place, text, "white", font, anchor, stroke_width=1, stroke_fill="black")
+    pen.line([edge, pixels - edge, edge + mm / view.mm * pixels, pixels - edge], "white", pixels // 200 + 1)
+
+
+def _side(direction: np.ndarray) -> str:
+    axis = int(np.abs(direction).argmax())
+    return ("RAS" if direction[axis] > 0 else "LPI")[axis]
+
+
+def _grey(values: np.ndarray) -> np.ndarray:
+    known = np.isfinite(values)
+    if not known.any():
+        return np.zeros(values.shape, np.uint8)
+    low, high = np.percentile(values[known][::3], (0.5, 99.9))
+    return (np.where(known, np.clip((values - low) / (high - low or 1), 0, 1), 0) * 255).astype(np.uint8)
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / np.linalg.norm(vector)
