@@ -211,7 +211,8 @@ def of_meningiomas(result: meningioma.MeningiomaResult, labels: Volume, document
             Figure(key, stored[key], lesion=name)
             for key in ("volume_ml", "longest_mm", "perpendicular_mm", "location", "shape")
         ]
-        items.append(Item(name, "meningioma", [mass.mask], mass.diameters, (site,) * bool(each.site)))
+        item = Item(name, "meningioma", [mass.mask], mass.diameters, (site,) * bool(each.site))
+        items.append(replace(item, given=not each.tumour.origin.settings, edited=each.tumour.edited))
         others = [] if each is first else [meningioma.headline(each), *meningioma.basis_lines(each)[:-1]]
         reasons += [
             prefix + line for line in (*others, meningioma.site_line(mass), meningioma.shape_line(mass))
@@ -267,7 +268,9 @@ def _series_visit(result: course.VisitResult, region: Region) -> VisitSummary:
             Region.ENHANCING if lesion.enhancing else Region.WHOLE,
             [part.mask for part in lesion.parts],
             lesion.diameters,
-            ("target",) * (lesion.name in targets) + ("proposal" if lesion.proposal else "new",) * lesion.new,
+            ("target",) * (lesion.name in targets)
+            + ("proposal" if lesion.proposal else "new",) * lesion.new
+            + ("cavity rim",) * lesion.rim,
         )
         for lesion in counted
     ]

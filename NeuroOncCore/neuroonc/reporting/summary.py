@@ -37,6 +37,8 @@ class Item:
     masks: list[Volume]  # its pieces, each in a box of the visit's grid
     diameters: Diameters | None = None
     remarks: tuple[str, ...] = ()  # such as "target", "new", "proposal" or a flag
+    given: bool = False  # a mask or the reader's drawing, though its visit's record names no scheme
+    edited: bool | None = None  # None if that is known only of the whole visit
 
     @property
     def ml(self) -> float:
