@@ -1,4 +1,4 @@
-"""Reading and writing one NIfTI, NRRD or MetaImage file."""
+"""Reading one image, be it a file or a DICOM series, and writing one."""
 
 import gzip
 import math
@@ -10,7 +10,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from neuroonc.errors import InputError
-from neuroonc.imaging.volume import Grid, Volume
+from neuroonc.imaging.dicom.series import Series, Source
+from neuroonc.imaging.volume import MAX_VOXELS, Grid, Volume
 
 SUFFIXES = {
     ".nii.gz": "Nifti",
@@ -20,7 +21,6 @@ SUFFIXES = {
     ".mha": "Meta",
     ".mhd": "Meta",
 }
-MAX_VOXELS = 300_000_000
 
 
 def image_stem(path: Path) -> str | None:
@@ -28,7 +28,15 @@ def image_stem(path: Path) -> str | None:
     return next((path.name[: -len(s)] for s in SUFFIXES if path.name.lower().endswith(s)), None)
 
 
-def read_volume(path: Path) -> Volume:
+def read_volume(source: Source) -> Volume:
+    if isinstance(source, Series):
+        from neuroonc.imaging.dicom.pixels import read_voxels
+
+        return read_voxels(source)
+    return _read_file(source)
+
+
+def _read_file(path: Path) -> Volume:
     if not path.is_file():
         raise InputError(f"{path} does not exist.")
     if image_stem(path) is None:

@@ -50,16 +50,16 @@ def recognise(names: Iterable[str], *, operated: bool = False) -> dict[Sequence,
 
     After surgery, a lone "T1 post" may be after contrast or after the operation, and is listed as both.
     """
-    texts = {name: text for name in names if _sequence(text := words(name))}
-    t1s = [text for text in texts.values() if _sequence(text) in (Sequence.T1C, Sequence.T1)]
+    texts = {name: text for name in names if sequence_named(text := words(name))}
+    t1s = [text for text in texts.values() if sequence_named(text) in (Sequence.T1C, Sequence.T1)]
     found: dict[Sequence, list[str]] = {}
     for name, text in texts.items():
-        sequences = {_sequence(text)}
+        sequences = {sequence_named(text)}
         if sequences == {Sequence.T1C}:
             text = _own_words(text, t1s if len(t1s) > 1 else list(texts.values()), lone=len(t1s) == 1)
-            sequences = {_sequence(text)}
+            sequences = {sequence_named(text)}
             if operated and len(t1s) == 1:
-                sequences.add(_sequence([word for word in text if word != "post"]))
+                sequences.add(sequence_named([word for word in text if word != "post"]))
         for sequence in filter(None, sequences):
             found.setdefault(sequence, []).append(name)
     return found
@@ -69,11 +69,11 @@ def _own_words(text: list[str], others: list[list[str]], *, lone: bool) -> list[
     """What all the names have, such as "post" or a patient's initial, is not about contrast."""
     shared = {word for word in ("post", "c") if all(word in other for other in others)}
     if lone:  # with no other T1 to compare, only what comes before the sequence is dropped
-        shared &= set(text[: next((i for i, word in enumerate(text) if _sequence([word])), 0)])
+        shared &= set(text[: next((i for i, word in enumerate(text) if sequence_named([word])), 0)])
     return [word for i, word in enumerate(text) if word not in shared or word in text[:i]]
 
 
-def _sequence(name_words: list[str]) -> Sequence | None:
+def sequence_named(name_words: list[str]) -> Sequence | None:
     text = " ".join(name_words)
     if _DERIVED.search(text):
         return None

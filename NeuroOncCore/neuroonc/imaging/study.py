@@ -8,6 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from neuroonc.errors import InputError
+from neuroonc.imaging.dicom.choice import choose
+from neuroonc.imaging.dicom.export import Study, one_patient, one_study
+from neuroonc.imaging.dicom.series import Source
+from neuroonc.imaging.dicom.sniff import holds_dicom
 from neuroonc.imaging.files import image_stem, read_volume
 from neuroonc.imaging.sequences import Sequence, recognise
 from neuroonc.imaging.volume import Volume
@@ -19,7 +23,7 @@ MAX_SLICE_MM = 12
 
 @dataclass(frozen=True)
 class StudyFiles:
-    scans: dict[Sequence, Path]
+    scans: dict[Sequence, Source]
     chosen: frozenset[Sequence] = frozenset()  # assigned by the user, not by name
     brain_mask: Path | None = None
     labels: Path | None = None  # replaces the network
@@ -42,10 +46,21 @@ def image_files(folder: Path) -> list[Path]:
     ]
 
 
+def is_export(folder: Path) -> bool:
+    """Whether its scans are DICOM. Converted scans beside the DICOM win; a mask there does not count."""
+    return (
+        folder.is_dir()
+        and not recognise(image_stem(p) or "" for p in image_files(folder))
+        and holds_dicom(folder)
+    )
+
+
 def find_scans(
     folder: Path, chosen: Mapping[Sequence, Path | None] | None = None, *, operated: bool = False
-) -> dict[Sequence, Path]:
-    """Recognise the scans by name. `chosen` wins, and None there leaves a sequence out."""
+) -> dict[Sequence, Source]:
+    """Recognise files by name, and DICOM by its tags. `chosen` wins, and None there leaves a sequence out."""
+    if is_export(folder):
+        return dicom_scans(one_study(one_patient(folder)), chosen or {})
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. A study is a folder with one visit's scans.")
     chosen = chosen or {}
@@ -72,7 +87,11 @@ def find_scans(
     return {sequence: scans[sequence] for sequence in Sequence if sequence in scans}
 
 
-def read_scans(paths: Mapping[Sequence, Path]) -> dict[Sequence, Volume]:
+def dicom_scans(study: Study, chosen: Mapping[Sequence, Path | None]) -> dict[Sequence, Source]:
+    return dict(choose(study.series).checked())
+
+
+def read_scans(paths: Mapping[Sequence, Source]) -> dict[Sequence, Volume]:
     if not reference_sequence(paths):
         raise InputError("A T1c or a FLAIR is needed.")
     scans = {sequence: read_volume(path) for sequence, path in paths.items()}

@@ -8,6 +8,7 @@ import numpy as np
 import SimpleITK as sitk
 
 RAS_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])  # its own inverse
+MAX_VOXELS = 300_000_000
 MAX_SHEAR = 0.005  # a cosine: about 0.3°, well above rounding in a header
 
 Box = tuple[slice, ...]

@@ -3,9 +3,12 @@
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from neuroonc.errors import InputError
+from neuroonc.imaging.dicom.series import Series, Source, series_of
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles
 
@@ -14,7 +17,7 @@ INPUTS = "inputs.json"
 
 def inputs_file(studies: Mapping[str, StudyFiles], folder: Path) -> bytes:
     visits = {
-        key: {s: str(path.resolve()) for s, path in files.scans.items()} for key, files in studies.items()
+        key: {s: _stored(source) for s, source in files.scans.items()} for key, files in studies.items()
     }
     return json.dumps({"result": str(folder.resolve()), "visits": visits}, indent=2).encode()
 
@@ -25,12 +28,29 @@ def read_inputs(folder: Path) -> dict[str, StudyFiles]:
         stored = json.loads((folder / INPUTS).read_bytes())
         return {
             key: StudyFiles(
-                {Sequence(s): _found(path, stored["result"], folder) for s, path in scans.items()}
+                {Sequence(s): _source(scan, stored["result"], folder) for s, scan in scans.items()}
             )
             for key, scans in stored["visits"].items()
         }
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder} does not say where its scans lie.") from error
+
+
+def _stored(source: Source) -> str | dict[str, Any]:
+    """Of a series, only the files: the patient is read from them again."""
+    if isinstance(source, Series):
+        return {"series": source.number, "files": [str(path.resolve()) for path in source.files]}
+    return str(source.resolve())
+
+
+def _source(stored: str | dict[str, Any], was: str, folder: Path) -> Source:
+    if isinstance(stored, str):
+        return _found(stored, was, folder)
+    files = tuple(_found(path, was, folder) for path in stored["files"])
+    with suppress(InputError):
+        if len((series := series_of(files)).files) == len(files):
+            return series
+    return Series(files, number=stored["series"], fault="has files that are gone or have changed")
 
 
 def _found(path: str, was: str, folder: Path) -> Path:

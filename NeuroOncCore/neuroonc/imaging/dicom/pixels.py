@@ -1,0 +1,90 @@
+"""A series' voxels."""
+
+import math
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pydicom
+import SimpleITK as sitk
+from pydicom import Dataset
+from pydicom.dataset import FileMetaDataset
+from pydicom.uid import ImplicitVRLittleEndian, MultiFrameGrayscaleWordSecondaryCaptureImageStorage
+
+from neuroonc.imaging.dicom import tags
+from neuroonc.imaging.dicom.headers import frames_of
+from neuroonc.imaging.dicom.series import Series
+from neuroonc.imaging.dicom.stack import Frame, NoVolumeError, one_contrast, stack
+from neuroonc.imaging.volume import MAX_VOXELS, Volume
+
+_PIXEL_MODULE = "SamplesPerPixel NumberOfFrames Rows Columns BitsAllocated BitsStored HighBit PixelRepresentation PixelData"
+
+
+def read_voxels(series: Series) -> Volume:
+    """In the files' own rows and columns, with the slices in order along their normal."""
+    if series.fault:
+        raise series.refusal(series.fault)
+    try:
+        with tags.quietly():
+            return _read(series)
+    except NoVolumeError as error:
+        raise series.refusal(str(error)) from error
+
+
+def _read(series: Series) -> Volume:
+    files = {path: read_file(path) for path in series.files}
+    frames, grid = stack(one_contrast(f for path, data in files.items() for f in frames_of(data, path)))
+    if math.prod(grid.shape) > MAX_VOXELS:
+        raise NoVolumeError(f"has more than the limit of {MAX_VOXELS // 10**6} million voxels")
+    stored = {path: decoded(data) for path, data in files.items()}
+    slopes, intercepts = np.array([_rescale(files[frame.file], frame) for frame in frames], np.float32).T
+    values = np.stack([stored[frame.file][frame.index] for frame in frames])
+    if (slopes != 1).any() or intercepts.any():
+        values = values * slopes[:, None, None] + intercepts[:, None, None]
+    if "MONOCHROME1" in series.acquisition.flags:  # its lowest value is white
+        values = values.max() - values.astype(np.float32)
+    return Volume(values, grid.affine)
+
+
+def read_file(path: Path) -> Dataset:
+    try:
+        data = pydicom.dcmread(path, force=True)
+    except OSError as error:
+        raise NoVolumeError("has a file that is gone or may not be read") from error
+    except Exception as error:
+        raise NoVolumeError("has a truncated or damaged file") from error
+    if "PixelData" not in data:
+        raise NoVolumeError("has a truncated or damaged file")
+    data.file_meta.setdefault("TransferSyntaxUID", ImplicitVRLittleEndian)
+    return data
+
+
+def decoded(data: Dataset) -> np.ndarray:
+    """The stored values as [frame, row, column]."""
+    if data.get("SamplesPerPixel", 1) != 1 or "PALETTE" in tags.word(data, "PhotometricInterpretation"):
+        raise NoVolumeError("is in colour")
+    try:
+        values = _decompressed(data) if data.file_meta.TransferSyntaxUID.is_compressed else data.pixel_array
+        count = len(data.get("PerFrameFunctionalGroupsSequence") or [None])
+        return values.reshape(count, data.Rows, data.Columns).astype(values.dtype.newbyteorder("="))
+    except Exception as error:
+        raise NoVolumeError(
+            f"has a truncated or damaged file, or one that cannot be decoded ({data.file_meta.TransferSyntaxUID.name})"
+        ) from error
+
+
+def _decompressed(data: Dataset) -> np.ndarray:
+    """By SimpleITK's GDCM, which has every usual codec. It sees only the pixels, so it rescales nothing."""
+    bare = Dataset({data[keyword].tag: data[keyword] for keyword in _PIXEL_MODULE.split() if keyword in data})
+    bare.PhotometricInterpretation = "MONOCHROME2"
+    bare.SOPClassUID, bare.SOPInstanceUID = MultiFrameGrayscaleWordSecondaryCaptureImageStorage, "2.25.1"
+    bare.file_meta = FileMetaDataset()
+    bare.file_meta.TransferSyntaxUID = data.file_meta.TransferSyntaxUID
+    with tempfile.TemporaryDirectory() as folder:
+        bare.save_as(path := Path(folder, "pixels"), enforce_file_format=True)
+        return sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO"))
+
+
+def _rescale(data: Dataset, frame: Frame) -> tuple[float, float]:
+    rescale = tags.group(data, frame.index, "PixelValueTransformationSequence")
+    return tags.number(rescale, "RescaleSlope") or 1, tags.number(rescale, "RescaleIntercept") or 0
