@@ -1,23 +1,35 @@
-"""Result folders. Nothing in one changes until every new file is written, and corrections are never lost."""
+"""Result folders. Nothing in one changes until every new file is written, and corrections are never lost.
+
+A result is written into `.writing`, which one rename makes `.written`; its files then move into place. After
+a kill, whoever next opens the folder drops the first or finishes the second: it is the old result or the new.
+"""
 
 import csv
 import hashlib
+import io
 import json
-from collections.abc import Callable, Mapping
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from neuroonc import __version__
 from neuroonc.errors import InputError, WouldOverwriteError
 from neuroonc.imaging.files import write_volume
 from neuroonc.imaging.volume import Volume
+from neuroonc.reporting.lock import locked
 
 FORMAT_VERSION = 1
 RESULT = "result.json"
 MODEL, MAX_MODEL_BYTES = "model.json", 10_000_000
 NOTICE = "Research software, not a medical device."
+STAMP = "cohort"  # the key of what a cohort run made a result from. Saving it anywhere else drops the key.
+_WRITING, _WRITTEN = ".writing", ".written"
+_stamp: ContextVar[dict[str, str] | None] = ContextVar("stamp", default=None)
 
 Table = list[dict[str, Any]]
 # A function makes a large volume only while it is written.
@@ -25,6 +37,19 @@ Content = Volume | Callable[[], Volume] | Table | bytes
 
 
 def read_result(folder: Path) -> dict[str, Any]:
+    if (folder / _WRITTEN).exists():
+        with _settled(folder):
+            return _read(folder)
+    return _read(folder)
+
+
+def inspect_result(folder: Path) -> tuple[dict[str, Any] | None, list[str]]:
+    """The result, if there is one, and those of its files that have been changed since it was written."""
+    with _settled(folder):
+        return (_read(folder), _changed(folder)) if (folder / RESULT).exists() else (None, [])
+
+
+def _read(folder: Path) -> dict[str, Any]:
     try:
         document = json.loads((folder / RESULT).read_bytes())
         version = int(document["format_version"])
@@ -52,62 +77,131 @@ def check_format(version: int) -> None:
         raise InputError(f"This result has format {version}, from a newer NeuroOnc. Update to open it.")
 
 
+@contextmanager
+def stamping(stamp: dict[str, str]) -> Iterator[None]:
+    """Meanwhile, a result carries this stamp, and replaces only one that has a stamp too."""
+    token = _stamp.set(stamp)
+    try:
+        yield
+    finally:
+        _stamp.reset(token)
+
+
 def check_replaceable(folder: Path) -> None:
     """A folder may be written if it is new, empty, or holds a result that no reader has touched."""
+    with _settled(folder):
+        _check(folder)
+
+
+def write_result(
+    folder: Path, job: str, document: dict[str, Any], files: Mapping[str, Content], *, overwrite: bool
+) -> None:
+    head = {"format_version": FORMAT_VERSION, "software_version": __version__, "job": job, "notice": NOTICE}
+    head |= {STAMP: stamp} if (stamp := _stamp.get()) else {}
+    if not overwrite:
+        check_replaceable(folder)
+    with _writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with _settled(folder):
+            stage = folder / _WRITING
+            try:
+                digests = {name: _write(stage / name, content) for name, content in files.items()}
+                text = json.dumps(
+                    head | document | {"files": digests}, indent=2, allow_nan=False, default=date.isoformat
+                )
+                _write(stage / RESULT, f"{text}\n".encode())
+                if not overwrite:  # now, because an editor takes no lock
+                    _check(folder, files)
+                stage.rename(folder / _WRITTEN)
+            finally:
+                shutil.rmtree(stage, ignore_errors=True)
+            _move_in(folder)
+
+
+def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
+    text = io.StringIO(newline="")
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    return text.getvalue().encode(errors="replace")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or "the disk may be full"
+        raise InputError(f"The result could not be written to {folder}: {cause}.") from error
+
+
+@contextmanager
+def _settled(folder: Path) -> Iterator[None]:
+    """The folder to ourselves, with nothing left of a write that was cut short."""
+    with locked(folder):
+        shutil.rmtree(folder / _WRITING, ignore_errors=True)
+        if (folder / _WRITTEN).exists():
+            with _writing_to(folder):
+                _move_in(folder, keep=_edited_since_the_kill(folder))
+        yield
+
+
+def _move_in(folder: Path, keep: Iterable[str] = ()) -> None:
+    """It can be cut short and begun again at any point, because result.json goes last."""
+    stage = folder / _WRITTEN
+    if (stage / RESULT).exists():
+        names = _recorded(stage)
+        for name in _recorded(folder).keys() - names.keys() - set(keep):
+            (folder / name).unlink(missing_ok=True)
+        for name in [*names, RESULT]:
+            if name not in keep and (stage / name).exists():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (stage / name).replace(folder / name)
+    shutil.rmtree(stage)
+
+
+def _edited_since_the_kill(folder: Path) -> list[str]:
+    if not (written := folder / _WRITTEN / RESULT).exists():
+        return []
+    return [name for name in _changed(folder) if (folder / name).stat().st_mtime > written.stat().st_mtime]
+
+
+def _check(folder: Path, names: Iterable[str] = ()) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder.")
     if (folder / RESULT).exists():
         try:
-            document = read_result(folder)
+            document = _read(folder)
         except InputError as error:
             raise WouldOverwriteError(
                 f"{folder / RESULT} is not a result that this NeuroOnc wrote."
             ) from error
         if document.get("edited") or document.get("confirmed"):
             raise WouldOverwriteError(f"{folder} holds a result that a reader has edited or confirmed.")
-        for name, digest in _recorded(folder).items():
-            if (folder / name).exists() and _digest(folder / name) != digest:
-                raise WouldOverwriteError(f"{folder / name} has been changed since it was written.")
+        if _stamp.get() and STAMP not in document:
+            raise WouldOverwriteError(f"{folder} holds a result that a reader has saved.")
+        if changed := _changed(folder):
+            raise WouldOverwriteError(f"{folder / changed[0]} has been changed since it was written.")
+    for name in sorted(set(names) - _recorded(folder).keys()):
+        if (folder / name).exists():
+            raise WouldOverwriteError(f"{folder / name} exists and is not part of an earlier result.")
 
 
-def write_result(
-    folder: Path, job: str, document: dict[str, Any], files: Mapping[str, Content], *, overwrite: bool
-) -> None:
-    earlier = _recorded(folder)
-    if not overwrite:
-        check_replaceable(folder)
-        for name in files.keys() - earlier.keys():
-            if (folder / name).exists():
-                raise WouldOverwriteError(f"{folder / name} exists and is not part of an earlier result.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".writing-", dir=folder) as temporary:
-            stage = Path(temporary)
-            digests = {name: _write(stage / name, content) for name, content in files.items()}
-            head = {
-                "format_version": FORMAT_VERSION,
-                "software_version": __version__,
-                "job": job,
-                "notice": NOTICE,
-            }
-            text = json.dumps(
-                head | document | {"files": digests}, indent=2, allow_nan=False, default=date.isoformat
-            )
-            (stage / RESULT).write_text(text + "\n", encoding="utf-8")
-            for name in [*files, RESULT]:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (stage / name).replace(folder / name)
-        for name in earlier.keys() - files.keys():
-            (folder / name).unlink(missing_ok=True)
-    except (OSError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or "the disk may be full"
-        raise InputError(f"The result could not be written to {folder}: {cause}.") from error
+def _changed(folder: Path) -> list[str]:
+    return [
+        name
+        for name, digest in _recorded(folder).items()
+        if (folder / name).exists() and file_digest(folder / name) != digest
+    ]
 
 
 def _recorded(folder: Path) -> dict[str, str]:
     """The files of the result in this folder, with their digests."""
     try:
-        files = read_result(folder).get("files", {})
+        files = _read(folder).get("files", {})
     except InputError:
         return {}
     return {
@@ -126,11 +220,12 @@ def _write(path: Path, content: Content) -> str:
     elif isinstance(content, bytes):
         path.write_bytes(content)
     else:
-        with path.open("w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file)
-            writer.writerows([content[0].keys()] if content else [])
-            writer.writerows(map(_cell, row.values()) for row in content)
-    return _digest(path)
+        path.write_bytes(
+            csv_bytes([*(row.keys() for row in content[:1]), *(row.values() for row in content)])
+        )
+    with path.open("ab") as file:
+        os.fsync(file.fileno())  # a file that a power cut left empty would pass for a reader's change
+    return file_digest(path)
 
 
 def _cell(value: Any) -> Any:
@@ -138,8 +233,3 @@ def _cell(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"
     return round(value, 4) if isinstance(value, float) else value
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

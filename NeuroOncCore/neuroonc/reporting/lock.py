@@ -1,0 +1,57 @@
+"""One writer at a time. The system frees the lock when its holder dies, so none is ever left stale."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from neuroonc.errors import InputError
+
+LOCK = ".lock"
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _take(file: IO[bytes]) -> None:
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+else:
+    import fcntl
+
+    def _take(file: IO[bytes]) -> None:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+@contextmanager
+def locked(folder: Path, patience_s: float = 300) -> Iterator[None]:
+    """Not re-entrant. A folder that cannot be locked (read-only, or on a drive without locks) is not."""
+    path, deadline = folder / LOCK, time.monotonic() + patience_s
+    while True:
+        try:
+            file = path.open("ab")
+        except OSError:
+            break
+        with file:
+            if _holds(file, path):
+                try:
+                    yield
+                finally:
+                    with suppress(OSError):  # Windows keeps a file that is open
+                        path.unlink()
+                return
+        if time.monotonic() > deadline:
+            raise InputError(f"Another NeuroOnc is writing to {folder}. Wait until it ends, or stop it.")
+        time.sleep(0.02)
+    yield
+
+
+def _holds(file: IO[bytes], path: Path) -> bool:
+    try:
+        _take(file)
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())  # unless the last holder removed it
+    except (BlockingIOError, PermissionError, FileNotFoundError):
+        return False
+    except OSError:
+        return True
