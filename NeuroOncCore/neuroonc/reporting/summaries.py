@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence as List
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,10 @@ from neuroonc.measurement.case import PRE, VISIT_NAMES
 from neuroonc.measurement.lesions import Lesion, find_lesions
 from neuroonc.measurement.visit import Visit, VisitRecord
 from neuroonc.reporting import course, meningioma, resectability, resection
+from neuroonc.reporting.curves import Course
 from neuroonc.reporting.summary import ONLY, Figure, Item, Summary, VisitSummary
 
+SIZES = ("longest_mm", "perpendicular_mm", "volume_ml")
 REGION_NAMES = {Region.ENHANCING: "Enhancing", Region.CORE: "Core", Region.WHOLE: "Whole"}
 
 
@@ -25,15 +28,12 @@ def of_segmentation(visit: Visit, model_version: str) -> Summary:
         (REGION_NAMES[each], _ml(amount.ml), " to ".join(map(_ml, amount.range_ml or [None])))
         for each, amount in amounts.items()
     ]
+    spread = amounts[region].range_ml
     return Summary(
         job="segment",
         title="Tumour volumes",
         headline=f"{REGION_NAMES[region]} tumour: {_ml(amounts[region].ml)} ml",
-        lines=[
-            "Range over the ensemble: {:.2f} to {:.2f} ml.".format(*r)
-            for r in [amounts[region].range_ml]
-            if r
-        ],
+        lines=["Range over the ensemble: {:.2f} to {:.2f} ml.".format(*spread)] if spread else [],
         table=[
             ("Region", "Volume (ml)", "Ensemble (ml)"),
             *rows,
@@ -58,7 +58,9 @@ def of_resection(result: resection.Assessment, confirmed: bool) -> Summary:
         _glioma_visit(key, VISIT_NAMES[key], visit, verdict.basis.region, result.lesions(key))
         for key, visit in case.visits.items()
     ]
-    if case.pre_to_post is not None:
+    if case.pre_to_post is None:
+        visits[0] = replace(visits[0], placed=not case.pre)
+    else:
         visits[0] = replace(visits[0], to_common=case.pre_to_post)
         if not visits[1].items:  # nothing is left, so look at the tumour's bed
             visits[1] = replace(visits[1], point_ras=(case.pre_to_post @ [*visits[0].point_ras, 1])[:3])
@@ -150,67 +152,46 @@ def of_measurement(document: dict[str, Any]) -> Summary:
 
 
 def of_series(result: course.SeriesResult, document: dict[str, Any]) -> Summary:
-    """`document` is its JSON, which has the sums already."""
-    figures, last = [], result.visits[-1]
-    for visit in document["visits"]:
-        key = str(visit["date"])
-        figures += [
-            Figure(name, visit[name], visit=key)
-            for name in ("call", "spd_mm2", "target_spd_mm2", "volume_ml")
-        ]
-        figures += [
-            Figure(name, lesion[name], visit=key, lesion=lesion["id"])
-            for lesion in visit["lesions"]
-            for name in ("longest_mm", "perpendicular_mm", "volume_ml")
-        ]
-    undecided = [f"{visit.date}: {note}" for visit in result.visits for note in visit.beside_call]
+    """`document` is its JSON, which has the sums already. What bears on the latest call is said first."""
+    last, plot = result.visits[-1], Course.of(result)
+    deciding = (last.date, plot.nadir, plot.baseline)
+    visits = sorted(reversed(result.visits), key=lambda visit: visit.date not in deciding)
+    doubts = {v.date: v.beside_call + v.placed.visit.record.doubts * (v.date in deciding) for v in visits}
+    notes = {v.date: [note for note in v.notes if note not in doubts[v.date]] for v in visits}
+    dated = {f"{visit.date}: {note}" for visit in visits for note in visit.beside_call + visit.notes}
     return Summary(
         job="rano",
         title=f"Response by {result.reading.criteria.title}",
         headline=course.headline(last),
-        lines=[last.call.reason, *course.episode_lines(result)],
+        lines=[last.call.reason, *reversed(course.episode_lines(result))],
         table=[course.table_header(result), *course.table_rows(result)],
         reasons=[f"{visit.date}: {visit.call.reason}" for visit in result.visits],
-        doubts=undecided,
-        warnings=[warning for warning in document["warnings"] if warning not in undecided],
-        figures=figures,
+        doubts=_by_date(doubts),
+        warnings=[warning for warning in document["warnings"] if warning not in dated] + _by_date(notes),
+        figures=[figure for visit in document["visits"] for figure in _series_figures(visit)],
         visits=[_series_visit(visit, result.reading.regions[0]) for visit in result.visits],
         edited=document["edited"],
         confirmed=document["confirmed"],
         model_version=document["model_version"],
         unit=result.unit,
         scale=result.in_unit(1) or 1,
+        course=plot,
     )
 
 
 def of_meningiomas(result: meningioma.MeningiomaResult, labels: Volume, document: dict[str, Any]) -> Summary:
-    first, several = result.tumours[0], len(result.tumours) > 1
+    first, count = result.tumours[0], len(result.tumours)
     rows, figures, items, reasons, doubts, warnings = [], [], [], [], [], []
     for each, stored in zip(result.tumours, document["tumours"], strict=True):
         name, mass = str(each.tumour.number), each.tumour.mass
-        prefix = f"Tumour {name}: " * several
-        site, chance = each.site.words if each.site else "–", each.prediction.estimate
-        rows.append(
-            (
-                name,
-                meningioma.size_line(mass),
-                site,
-                stored["shape"] or "–",
-                meningioma.chance_text(chance) if chance else "none",
-            )
-        )
+        prefix = f"Tumour {name}: " * (count > 1)
+        site, estimate = each.site.words if each.site else "–", each.prediction.estimate
+        chance = meningioma.chance_text(estimate) if estimate else "no figure"
+        rows.append((name, meningioma.size_line(mass), site, stored["shape"] or "–", chance))
         figures.append(
-            Figure(
-                "gtr_probability",
-                stored["gtr_probability"],
-                stored["gtr_interval"],
-                lesion=name,
-            )
+            Figure("gtr_probability", stored["gtr_probability"], stored["gtr_interval"], lesion=name)
         )
-        figures += [
-            Figure(key, stored[key], lesion=name)
-            for key in ("volume_ml", "longest_mm", "perpendicular_mm", "location", "shape")
-        ]
+        figures += [Figure(key, stored[key], lesion=name) for key in (*SIZES, "location", "shape")]
         item = Item(name, "meningioma", [mass.mask], mass.diameters, (site,) * bool(each.site))
         items.append(replace(item, given=not each.tumour.origin.settings, edited=each.tumour.edited))
         others = [] if each is first else [meningioma.headline(each), *meningioma.basis_lines(each)[:-1]]
@@ -218,17 +199,18 @@ def of_meningiomas(result: meningioma.MeningiomaResult, labels: Volume, document
             prefix + line for line in (*others, meningioma.site_line(mass), meningioma.shape_line(mass))
         ]
         doubts += [prefix + doubt for doubt in each.doubts]
-        warnings += [prefix + note for note in each.prediction.notes]
+        warnings.append([(prefix, note) for note in each.prediction.notes])
+    shared = set.intersection(*({note for _, note in notes} for notes in warnings))
     point = first.tumour.mass.diameters.longest.mean(0)
     return Summary(
         job="meningioma",
         title="Meningioma resectability",
-        headline=f"Tumour {first.tumour.number}. " * several + meningioma.headline(first),
+        headline=f"Tumour {first.tumour.number}, one of {count}. " * (count > 1) + meningioma.headline(first),
         lines=meningioma.basis_lines(first),
         table=[("Tumour", "Size", "Site", "Shape", "Gross total resection"), *rows],
         reasons=reasons,
         doubts=doubts,
-        warnings=warnings,
+        warnings=list(dict.fromkeys(p * (n not in shared) + n for notes in warnings for p, n in notes)),
         figures=figures,
         visits=[
             VisitSummary(ONLY, "Study", result.record, labels, document["edited"], items, point, Sequence.T1C)
@@ -243,25 +225,19 @@ def _glioma_visit(key: str, title: str, visit: Visit, region: Region, lesions: L
     """Lesions are not matched across an operation, so each visit's have names of their own."""
     ordered = sorted(lesions, key=lambda lesion: -lesion.mask.ml)
     items = [
-        Item(f"{key} {n}".strip(), region, [each.mask], None, each.flags) for n, each in enumerate(ordered, 1)
+        Item(f"{key} {n}".strip(), region, [each.mask], None, each.flags, each.point_ras)
+        for n, each in enumerate(ordered, 1)
     ]
     point = ordered[0].point_ras if ordered else _middle(visit)
-    return VisitSummary(
-        key,
-        title,
-        visit.record,
-        visit.outline.labels,
-        visit.edited,
-        items,
-        point,
-        _best(visit.record, region),
-    )
+    shown = _best(visit.record, region)
+    return VisitSummary(key, title, visit.record, visit.outline.labels, visit.edited, items, point, shown)
 
 
 def _series_visit(result: course.VisitResult, region: Region) -> VisitSummary:
     visit, targets, day = result.placed.visit, result.call.targets, result.date
     counted = [lesion for lesion in result.lesions.values() if lesion.parts]
-    counted.sort(key=lambda lesion: (lesion.name not in targets, -lesion.volume_ml))
+    main = region is Region.ENHANCING
+    counted.sort(key=lambda lesion: (lesion.name not in targets, lesion.enhancing != main, -lesion.volume_ml))
     items = [
         Item(
             lesion.name,
@@ -288,6 +264,27 @@ def _series_visit(result: course.VisitResult, region: Region) -> VisitSummary:
         day,
         result.call,
     )
+
+
+def _series_figures(visit: dict[str, Any]) -> list[Figure]:
+    key, sums = str(visit["date"]), ("call", "spd_mm2", "target_spd_mm2", "volume_ml")
+    return [Figure(name, visit[name], visit=key) for name in sums] + [
+        Figure(name, lesion[name], visit=key, lesion=lesion["id"])
+        for lesion in visit["lesions"]
+        for name in SIZES
+    ]
+
+
+def _by_date(notes: dict[date, list[str]]) -> list[str]:
+    """A note that several visits share is said once."""
+    days: dict[str, list[str]] = {}
+    for day, texts in notes.items():
+        for text in dict.fromkeys(texts):
+            days.setdefault(text, []).append(str(day))
+    return [
+        f"{'Every visit' if len(found) == len(notes) > 1 else ', '.join(sorted(found))}: {text}"
+        for text, found in days.items()
+    ]
 
 
 def _middle(visit: Visit) -> np.ndarray:

@@ -13,6 +13,7 @@ from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Stage
 from neuroonc.measurement.diameters.result import Diameters
 from neuroonc.measurement.visit import VisitRecord
+from neuroonc.reporting.curves import Course
 
 ONLY = ""  # the key of the visit, in a job that has one
 
@@ -37,6 +38,7 @@ class Item:
     masks: list[Volume]  # its pieces, each in a box of the visit's grid
     diameters: Diameters | None = None
     remarks: tuple[str, ...] = ()  # such as "target", "new", "proposal" or a flag
+    point_ras: np.ndarray | None = None  # within it, where it has no diameters
     given: bool = False  # a mask or the reader's drawing, though its visit's record names no scheme
     edited: bool | None = None  # None if that is known only of the whole visit
 
@@ -58,6 +60,7 @@ class VisitSummary:
     to_common: np.ndarray = field(default_factory=lambda: np.eye(4))  # into the frame that all visits share
     day: date | None = None
     call: VisitCall | None = None
+    placed: bool = True  # whether `to_common` is known
 
     @property
     def stage(self) -> Stage:
@@ -81,6 +84,7 @@ class Summary:
     model_version: str | None
     unit: str | None = None  # of a course: its visits' sums, times `scale`, are in this
     scale: float = 1
+    course: Course | None = None  # then the table and the reasons have a row for each visit
 
     @property
     def status(self) -> str:

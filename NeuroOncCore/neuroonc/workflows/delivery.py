@@ -2,17 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from neuroonc.errors import InputError
 from neuroonc.imaging.files import read_volume
 from neuroonc.imaging.study import StudyFiles
 from neuroonc.imaging.volume import Volume
 from neuroonc.reporting.folder import Content, write_result
 from neuroonc.reporting.inputs import INPUTS, inputs_file
+from neuroonc.reporting.report.patient import patient_line
 from neuroonc.reporting.summary import Summary, VisitSummary
+
+REPORT = "report.pdf"
+NO_REPORT = 'The report needs Matplotlib and ReportLab. In NeuroOnc\'s folder, run: pip install ".[report]"'
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +33,13 @@ class Delivery:
 
     def check(self) -> None:
         """Before the work, not after it."""
+        if self.report and not (find_spec("matplotlib") and find_spec("reportlab")):
+            raise InputError(NO_REPORT)
+        self.patient()
+
+    def patient(self) -> str | None:
+        sources = (source for files in self.studies.values() for source in files.scans.values())
+        return patient_line(sources) if self.identify else None
 
     def scan_of(self, visit: VisitSummary) -> Volume | None:
         if visit.key in self.pictures:
@@ -50,4 +63,8 @@ def deliver(
     delivery.check()
     if delivery.studies:
         files[INPUTS] = inputs_file(delivery.studies, folder)
+    if delivery.report:
+        from neuroonc.reporting.report.document import report_pdf
+
+        files[REPORT] = report_pdf(summary, delivery.scan_of, delivery.patient())
     write_result(folder, summary.job, document | {"summary": summary.to_json()}, files, overwrite=overwrite)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -10,7 +11,7 @@ from scipy import ndimage
 
 from neuroonc.imaging.volume import Grid, Volume, bounding_box, transform_points
 from neuroonc.labels import Label
-from neuroonc.measurement.diameters.result import Plane, slice_axis
+from neuroonc.measurement.diameters.result import NORMALS, Diameters, Plane, slice_axis
 from neuroonc.reporting.styles import STYLES
 
 RIGHTWARD = {Plane.AXIAL: (-1, 0, 0), Plane.CORONAL: (-1, 0, 0), Plane.SAGITTAL: (0, -1, 0)}  # in RAS
@@ -33,10 +34,31 @@ class View:
     @classmethod
     def through(cls, point_ras: np.ndarray, grid: Grid, plane: Plane = Plane.AXIAL) -> "View":
         """Parallel to the grid's own slices, on which diameters are measured, however oblique they are."""
-        normal = _unit(np.linalg.inv(grid.affine[:3, :3])[2 - slice_axis(grid, plane)])
+        return cls._facing(point_ras, np.linalg.inv(grid.affine[:3, :3])[2 - slice_axis(grid, plane)], plane)
+
+    @classmethod
+    def holding(cls, diameters: Diameters, grid: Grid) -> "View":
+        """The plane in which they were measured."""
+        middle, ends = diameters.longest.mean(0), np.array([diameters.longest, diameters.perpendicular])
+        normal = np.cross(*(ends[:, 1] - ends[:, 0]))
+        if np.linalg.norm(normal) < 1e-6:
+            return cls.through(middle, grid)
+        return cls._facing(middle, normal, _nearest(normal))
+
+    @classmethod
+    def _facing(cls, point_ras: np.ndarray, normal: np.ndarray, plane: Plane) -> "View":
+        normal = _unit(normal)
         across = _unit(RIGHTWARD[plane] - normal * (normal @ RIGHTWARD[plane]))
         down = np.cross(normal, across)
         return cls(np.asarray(point_ras, float), across, down * np.sign(down @ DOWNWARD[plane]))
+
+    @property
+    def plane(self) -> Plane:
+        return _nearest(np.cross(self.across, self.down))
+
+    def corners(self) -> np.ndarray:
+        """Two opposite ones."""
+        return self.centre + np.outer([-0.5, 0.5], self.across + self.down) * self.mm
 
     def moved(self, matrix: np.ndarray) -> "View":
         turn = matrix[:3, :3]
@@ -45,6 +67,10 @@ class View:
     def local(self, points: np.ndarray) -> np.ndarray:
         """Millimetres from the middle: across, down and out of the plane."""
         return (points - self.centre) @ np.array([self.across, self.down, np.cross(self.across, self.down)]).T
+
+    def places(self, points: np.ndarray, pixels: int) -> np.ndarray:
+        """Their columns and rows in the picture."""
+        return (self.local(points)[:, :2] / self.mm + 0.5) * pixels
 
     def around(self, points: np.ndarray, margin: float = 1.1) -> "View":
         """In the same plane, with the points' shadows in the picture."""
@@ -99,29 +125,40 @@ def key_slice(
 
 
 def draw(
-    view: View, scan: Volume | None, labels: Volume, lines: Sequence[np.ndarray], pixels: int
+    view: View,
+    scan: Volume | None,
+    labels: Volume,
+    lines: Sequence[np.ndarray],
+    pixels: int,
+    names: Sequence[tuple[str, np.ndarray]] = (),
 ) -> Image.Image:
-    """Without a scan, the outlines are filled."""
+    """Without a scan, the outlines are filled. Each name is written above its points."""
     grey = _grey(view.sample(scan, pixels, linear=True)) if scan else np.zeros((pixels, pixels), np.uint8)
     rgb, values, stroke = np.dstack([grey] * 3), view.sample(labels, pixels), max(round(pixels / 300), 1)
     for label in DRAWN:
-        box = bounding_box((values == label.value)[None])[1:]
+        box = bounding_box((values == label.value)[None], stroke)[1:]
         mask, colour = values[box] == label.value, np.multiply(STYLES[label.name.lower()].colour, 255)
         if not scan:
             rgb[box][mask] = colour * 0.4
-        rgb[box][mask & ~ndimage.binary_erosion(mask, iterations=stroke)] = colour.round()
+        solid = values[box] > 0 if label is Label.OEDEMA else mask  # or it would blur the tumour's edge
+        rgb[box][mask & ~ndimage.binary_erosion(solid, iterations=stroke)] = colour.round()
     picture = Image.fromarray(rgb)
     pen = ImageDraw.Draw(picture)
     for line in lines:
-        ends = (view.local(line)[:, :2] / view.mm + 0.5) * pixels
-        pen.line(ends.ravel().tolist(), LINE_COLOUR, stroke + 1)
-    _mark(pen, view, pixels)
+        for colour, width in (("black", stroke + 2), (LINE_COLOUR, stroke)):  # enhancing tumour is white
+            pen.line(view.places(line, pixels).ravel().tolist(), colour, width)
+    font = ImageFont.load_default(max(pixels // 20, 11))
+    for name, points in names:
+        x, y = view.places(points, pixels).T
+        place = x.mean(), max(y.min() - pixels / 40, pixels / 20)
+        pen.text(place, name, LINE_COLOUR, font, "ms", stroke_width=stroke, stroke_fill="black")
+    _mark(pen, font, view, pixels)
     return picture
 
 
-def _mark(pen: ImageDraw.ImageDraw, view: View, pixels: int) -> None:
+def _mark(pen: ImageDraw.ImageDraw, font: Any, view: View, pixels: int) -> None:
     """The patient's sides, and a scale."""
-    font, edge, middle = ImageFont.load_default(max(pixels // 19, 11)), pixels / 50, pixels / 2
+    edge, middle = pixels / 50, pixels / 2
     mm = 50 if view.mm > 160 else 20 if view.mm > 80 else 10
     for place, text, anchor in (
         ((edge, middle), _side(-view.across), "lm"),
@@ -144,6 +181,10 @@ def _grey(values: np.ndarray) -> np.ndarray:
         return np.zeros(values.shape, np.uint8)
     low, high = np.percentile(values[known][::3], (0.5, 99.9))
     return (np.where(known, np.clip((values - low) / (high - low or 1), 0, 1), 0) * 255).astype(np.uint8)
+
+
+def _nearest(normal: np.ndarray) -> Plane:
+    return max(Plane, key=lambda plane: abs(normal[NORMALS[plane]]))
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:
