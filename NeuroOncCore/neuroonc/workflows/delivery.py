@@ -33,6 +33,10 @@ class Delivery:
 
     def check(self) -> None:
         """Before the work, not after it."""
+        if self.dicom:
+            from neuroonc.reporting.dicom.objects import check_sources
+
+            check_sources(self.studies)
         if self.report and not (find_spec("matplotlib") and find_spec("reportlab")):
             raise InputError(NO_REPORT)
         self.patient()
@@ -67,4 +71,8 @@ def deliver(
         from neuroonc.reporting.report.document import report_pdf
 
         files[REPORT] = report_pdf(summary, delivery.scan_of, delivery.patient())
+    if delivery.dicom:
+        from neuroonc.reporting.dicom.objects import dicom_files
+
+        files |= dicom_files(summary, delivery.studies)
     write_result(folder, summary.job, document | {"summary": summary.to_json()}, files, overwrite=overwrite)
