@@ -164,6 +164,14 @@ def test_oedema_is_from_10_mm_and_must_adjoin(mm):
     assert "stands in for T1 hypointensity" in result["findings"]["oedema"]["text"]
 
 
+def test_fine_and_thick_voxels_give_the_same_millimetres():
+    items = (OEDEMA, (16, 50), (-10, 10), (0, 10)), (ENHANCING, (16, 36), (-10, 10), (0, 10))
+    for spacing in ((0.5, 0.5, 1), (1, 1, 5)):
+        labels = boxes(centred_grid(spacing, 100), *items)
+        found = words.prediction_json(predict(visit_of(labels, anatomy=HEAD)))["evidence"]
+        assert (found["ventricle_mm"], found["oedema_mm"]) == pytest.approx((6, 14), abs=0.5)
+
+
 @pytest.mark.parametrize(("gap", "reached", "borderline"), [(4, 0, 0), (1, 0, 1), (0, 1, 1), (-4, 1, 0)])
 def test_bilateral_by_the_callosum(gap, reached, borderline):
     result = scored((ENHANCING, (0, 10), (34 + gap, 54), (0, 10)))

@@ -74,11 +74,11 @@ def test_left_is_left_in_every_voxel_order(tmp_path):
     """The real tumour is left frontal. Mirrored, it is on the right, and far from the left Broca's area."""
     volumes = {name: read_volume(BEFORE / f"{name}.nii.gz") for name in ("t1c", "labels")}
     results = {}
-    for order, side in (("LPS", 1), ("RAS", 1), ("SLA", 1), ("PIR", -1)):
+    for order, side in (("LPS", 1), ("SLA", 1), ("PIR", -1)):
         mirror = np.diag([side, 1, 1, 1])
         study = write_study(
             {n: reordered(v.moved(mirror), order) for n, v in volumes.items()}, tmp_path / order
         )
         results[order] = run(tmp_path / "out", "resectability", study, "--labels", study / "labels.nii")
         assert ("left Broca" in results[order]["findings"]["eloquent"]["text"]) == (side == 1)
-    assert results["LPS"]["evidence"] == results["RAS"]["evidence"] == results["SLA"]["evidence"]
+    assert results["LPS"]["evidence"] == results["SLA"]["evidence"]

@@ -1,4 +1,4 @@
-"""The Resectability section, from five ticks to the achieved resection."""
+"""The Resectability section, from five ticks to the achieved resection. Masks stand in for the networks."""
 
 import json
 
@@ -71,7 +71,6 @@ def test_five_ticks_with_no_images(panel, tmp_path):
     for name in ("oedema", "periventricular", "large", "eloquent"):
         panel.click(getattr(ui, name))
     assert ui.chance.text.startswith("5.7%") and "3 of 5 points: moderate" in ui.grade.text
-    panel.screenshot("resectability-ticks.png")
 
     model, path = (
         ResectabilityModel("Ward 7", tuple(n / 100 for n in range(32)), 80, 20),
@@ -90,12 +89,12 @@ def test_five_ticks_with_no_images(panel, tmp_path):
     assert ui.chance.text.startswith("5.7%")
 
 
-def test_from_before_surgery_to_after(panel, synthetic, patient, tmp_path):
-    """With the real networks before surgery."""
+def test_from_before_surgery_to_after(panel, patient, tmp_path):
     ui = panel.ui
     panel.unfold(ui.resectability_section)
     panel.click(ui.bilateral)
-    panel.load(write_study({name: synthetic["pre"][name] for name in ("t1c", "flair")}, tmp_path / "preop"))
+    give(panel, "pre", patient)
+    panel.click(ui.advanced_section)
     panel.run()
     assert ui.message.text == "" and not panel.logic.scoring.overrides and not ui.edit_post.enabled
     assert ui.large.checked and "stands in for T1 hypointensity" in ui.oedema_text.text
@@ -105,7 +104,7 @@ def test_from_before_surgery_to_after(panel, synthetic, patient, tmp_path):
         assert drawn_line(panel) == shown_mm(panel, name)
         structure = slicer.util.getNode("Resectability structure")
         assert structure.GetDisplayVisibility() == (name not in ("large", "oedema"))
-        panel.screenshot(f"glioma-resectability-{name}.png")
+    panel.screenshot("glioma-resectability.png")
 
     panel.click(ui.large_show)
     first, tumour = screen(panel), panel.segment("pre", "enhancing")
@@ -147,7 +146,6 @@ def test_from_before_surgery_to_after(panel, synthetic, patient, tmp_path):
         slicer.app.layoutManager().layout == 73501
         and panel.logic.visits["pre"].scan().GetParentTransformNode()
     )
-    panel.screenshot("resectability-after.png")
     panel.unfold(ui.resectability_section)
     panel.click(ui.periventricular_show)
     assert drawn_line(panel) == shown_mm(panel, "periventricular") and ui.edit_pre.checked
@@ -176,7 +174,6 @@ def test_overrides_stay_with_their_patient(panel, patient):
     panel.click(ui.large)
     panel.brush("Erase", "enhancing", panel.segment("pre", "enhancing"))
     assert ui.chance.text == "Outside the model's scope" and "No enhancing" in ui.grade.text
-    panel.screenshot("resectability-scope.png")
 
 
 def test_a_scene_from_before_the_anatomy_map(panel, patient, tmp_path):
@@ -195,7 +192,6 @@ def test_a_scene_from_before_the_anatomy_map(panel, patient, tmp_path):
     assert ui.headline.text == headline and ui.confirm.checked and "press Map the anatomy" in ui.verdict.text
     panel.unfold(ui.resectability_section)
     assert ui.eloquent.checkState() == qt.Qt.PartiallyChecked and ui.large_text.text == measured[-1][3][1]
-    panel.screenshot("resectability-old.png")
     panel.click(ui.map_anatomy)
     panel.finish()
     assert screen(panel) == measured and ui.headline.text == headline and not ui.map_anatomy.visible

@@ -17,6 +17,7 @@ from neuroonc.measurement.visit import Visit
 ANATOMY = "anatomy"  # its name among a visit's evidence maps
 NUDGE_MM = 0.01  # off the faces of the map's voxels, where rounding would depend on the voxel order
 SAMPLES = 200
+FINE_ML = 0.0005  # oedema has no edge as sharp as smaller voxels, and takes several times as long on them
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ def measure(visit: Visit) -> Measures:
         _measured[visit] = Measures(
             tumour.ml,
             _diameter(tumour),
-            _oedema(visit.outline, tumour, shell),
+            _oedema(visit.outline.labels, shell),
             _place(tumour, shell, _landmarks[codes]) if codes else None,
         )
     return _measured[visit]
@@ -89,12 +90,13 @@ def _diameter(tumour: Volume) -> Span:
     return widest
 
 
-def _oedema(outline: Outline, tumour: Volume, shell: Shell) -> Span | None:
+def _oedema(labels: Volume, shell: Shell) -> Span | None:
     """FLAIR signal that does not adjoin the tumour is some other disease."""
-    labels = outline.labels
+    if labels.grid.voxel_ml < FINE_ML:
+        labels = labels.on(labels.grid.upright(1))
     parts, count = components(Region.WHOLE.of(labels.values))
     adjoining = np.zeros(count + 1, bool)
-    adjoining[labels.with_values(parts).on(tumour.grid).values[tumour.values]] = True
+    adjoining[parts[labels.values == Label.ENHANCING.value]] = True
     oedema = labels.values == Label.OEDEMA.value
     oedema[oedema] = adjoining[parts[oedema]]
     return Shell.of(labels.with_values(oedema)).farthest(shell) if oedema.any() else None
