@@ -10,7 +10,7 @@ from neuroonc.cli.study_arguments import check_study_extra
 from neuroonc.cli.terminal import check_out, close, print_table, progress_line
 from neuroonc.research.intervals import Estimate
 from neuroonc.tables.patients import Patients
-from neuroonc.tables.predictors import read_meningioma_table
+from neuroonc.tables.predictors import RADIOMIC, read_meningioma_table
 
 _METRICS = {
     "auc": "AUC",
@@ -32,7 +32,9 @@ def meningioma(options: Namespace) -> None:
     )
     table = read_meningioma_table(options.table, options.leave_out, options.keep)
     _print_patients(table.patients)
-    _print_names("Used", [column.variable.name for column in table.predictors])
+    others = [c.variable.name for c in table.predictors if not RADIOMIC.fullmatch(c.variable.name)]
+    radiomic = len(table.predictors) - len(others)
+    _print_names("Used", others + [f"{radiomic} of PyRadiomics' features"] * (radiomic > 0))
     _print_ignored(table.ignored)
     with progress_line() as progress:
         document = study_meningioma(
@@ -47,7 +49,8 @@ def meningioma(options: Namespace) -> None:
         for t in saved["terms"]
     ]
     print()
-    _print_names(f"Winner: {winner['algorithm']}, usually on", winner["usual_features"])
+    title = "Winner: {algorithm} on the top {feature_count}. Among those in most splits".format(**winner)
+    _print_names(title, winner["usual_features"] or ["none"])
     _print_names("Saved as model.json: logistic regression on", terms)
     print("\nFree of selection bias, with subtotal resection as the positive class:")
     _print_metrics({"winner": winner["nested"], "saved model": saved["nested"]})

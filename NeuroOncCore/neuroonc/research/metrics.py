@@ -50,7 +50,7 @@ def mean_over_splits(values: np.ndarray, folds: int, least: float = 0) -> Estima
     defined = values[~np.isnan(values)]
     if len(defined) < 2:
         return Estimate(None, reason="the model almost never made that call")
-    mean, error = float(defined.mean()), standard_error(defined, folds)
+    mean, error = float(defined.mean()), _standard_error(defined, folds)
     if np.ptp(defined) == 0:
         return Estimate(mean, reason="no interval: every split gave the same value")
     margin = float(stats.t.ppf(0.975, len(defined) - 1)) * error
@@ -65,7 +65,7 @@ def compare(first: np.ndarray, second: np.ndarray, folds: int) -> dict[str, floa
     result = {"difference": mean.value, "low": mean.low, "high": mean.high}
     if mean.value is None or mean.low is None:
         return {**result, "wilcoxon_p": None, "corrected_t_p": None, "reason": mean.reason}
-    t = abs(mean.value) / standard_error(differences, folds)
+    t = abs(mean.value) / _standard_error(differences, folds)
     return {
         **result,
         "wilcoxon_p": float(stats.wilcoxon(differences, correction=True, method="approx").pvalue),
@@ -74,6 +74,6 @@ def compare(first: np.ndarray, second: np.ndarray, folds: int) -> dict[str, floa
     }
 
 
-def standard_error(values: np.ndarray, folds: int) -> float:
+def _standard_error(values: np.ndarray, folds: int) -> float:
     """Nadeau and Bengio's. Splits share their patients, so more of them must not shrink it to nothing."""
     return float(values.std(ddof=1) * np.sqrt(1 / len(values) + 1 / (folds - 1)))

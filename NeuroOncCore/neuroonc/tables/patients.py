@@ -52,8 +52,9 @@ class Patients:
 
 def read_patients(path: Path, columns: Mapping[str, str], needed: Sequence[str] = ()) -> Patients:
     """`needed` are yes-or-no columns. Messages leave it to the caller to name the file."""
-    required = [*([name] for name in needed), list(OUTCOMES)]
-    table = read_cohort(path, {**OUTCOMES, **columns}, required)
+    table = read_cohort(path, {**OUTCOMES, **columns}, required=[list(OUTCOMES)])
+    if lacking := [name for name in needed if name not in table.cells]:
+        raise InputError(f"there is no column {' or '.join(map(shown, lacking))}. Add it, with 1 and 0.")
     if len(table.lines) > MAX_PATIENTS:
         raise InputError(f"{len(table.lines)} patients are over the limit of {MAX_PATIENTS}.")
     outcome = next(name for name in OUTCOMES if name in table.cells)

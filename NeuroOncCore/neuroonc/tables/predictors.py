@@ -60,7 +60,11 @@ _FLAGS = {
     },
 }
 _SEXES = {"female": "female, f, w, woman, weiblich", "male": "male, m, man, männlich"}
-_RADIOMIC = re.compile(r"[\w-]+_(shape|shape2D|firstorder|glcm|gldm|glrlm|glszm|ngtdm)_\w+", re.IGNORECASE)
+RADIOMIC = re.compile(
+    r"(original|wavelet|log|square|exponential|gradient|lbp)[a-z\d-]*"
+    r"_(shape|shape2D|firstorder|glcm|gldm|glrlm|glszm|ngtdm)_[a-z\d]+",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -110,7 +114,7 @@ def read_meningioma_table(
         columns = _with_site_and_shape({name: _read(table, name) for name in wanted}, table)
         _check_no_copies(table, list(columns.values()))
         for name, column in columns.items():
-            trusted = name in kept or name in _COLUMNS or bool(_RADIOMIC.fullmatch(name))
+            trusted = name in kept or name in _COLUMNS or bool(RADIOMIC.fullmatch(name))
             if reason := _unusable(column, None if trusted else patients.complete):
                 ignored[name] = reason
         usable = [column for name, column in columns.items() if name not in ignored and name not in unwanted]
@@ -153,7 +157,7 @@ def _reason(name: str, kept: bool) -> str | None:
         return AFTER_SURGERY
     if name in ("tumour", "radiomics_settings") or name.casefold().startswith("diagnostics_"):
         return "a record of the measurement" if name != "tumour" else IDENTIFIER
-    return None if kept or name in _COLUMNS or _RADIOMIC.fullmatch(name) else leak_by_name(name)
+    return None if kept or name in _COLUMNS or RADIOMIC.fullmatch(name) else leak_by_name(name)
 
 
 def _read(table: Cohort, name: str) -> Column:
@@ -161,10 +165,10 @@ def _read(table: Cohort, name: str) -> Column:
         return _location(table)
     if name in _FLAGS:
         return _flag(name, table.yes_no(name, _FLAGS[name]))
-    if name in _RANGES or _RADIOMIC.fullmatch(name) or table.is_numeric(name):
+    if name in _RANGES or RADIOMIC.fullmatch(name) or table.is_numeric(name):
         values = table.numbers(name, _RANGES.get(name, (-1e100, 1e100)))
         known = values[~np.isnan(values)]
-        if name not in _RANGES and not _RADIOMIC.fullmatch(name) and np.isin(known, (0, 1)).all():
+        if name not in _RANGES and not RADIOMIC.fullmatch(name) and np.isin(known, (0, 1)).all():
             return _flag(name, values)
         span = (float(known.min()), float(known.max())) if len(known) else None
         return Column(Variable(name, {}, span), values)
@@ -243,7 +247,7 @@ def _unusable(column: Column, complete: np.ndarray | None) -> str | None:
 
 def _check_no_copies(table: Cohort, columns: list[Column]) -> None:
     """Two patients never agree on many measurements, so this finds a repeat that has no ID."""
-    measured = [c.values for c in columns if _RADIOMIC.fullmatch(c.variable.name)]
+    measured = [c.values for c in columns if RADIOMIC.fullmatch(c.variable.name)]
     first: dict[bytes, int] = {}
     for line, row in zip(table.lines, np.transpose(measured), strict=False):
         if len(set(row[~np.isnan(row)])) >= 10 and first.setdefault(row.tobytes(), line) != line:

@@ -69,7 +69,7 @@ def _choice(study: Study, choice: Choice) -> dict[str, Any]:
     return {
         "algorithm": study.settings.algorithms[choice.algorithm],
         "feature_count": choice.features,
-        "usual_features": dict(list(shares.items())[: choice.features]),
+        "usual_features": {name: share for name, share in shares.items() if share > 0.5},
         "as_selected": as_json(summarise(study.scores[:, choice.algorithm, choice.features - 1], FOLDS)),
         "nested": as_json(choice.estimates),
     }
@@ -105,13 +105,13 @@ def _features(study: Study) -> Table:
 
 
 def _terms(study: Study) -> list[dict[str, Any]]:
-    """Odds ratios of gross total resection: for having a category, or for one standard deviation more."""
+    """Of gross total resection: for having a category, or for one standard deviation more."""
     model = study.model
     return [
         {
             "column": term.column,
             "level": term.level,
-            "odds_ratio": float(np.exp(coefficient / (term.deviation if term.level else 1))),
+            "log_odds_ratio": coefficient / (term.deviation if term.level else 1),
         }
         for term, coefficient in zip(model.terms, model.coefficients[1:], strict=True)
     ]

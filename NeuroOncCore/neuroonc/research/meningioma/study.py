@@ -11,7 +11,7 @@ from neuroonc.errors import InputError
 from neuroonc.research.intervals import Estimate
 from neuroonc.research.meningioma.algorithms import ALGORITHMS, STEPWISE, Task, forward_steps
 from neuroonc.research.meningioma.preparation import prepare
-from neuroonc.research.metrics import score_splits, standard_error, summarise
+from neuroonc.research.metrics import score_splits, summarise
 from neuroonc.research.splits import held_out, on_all_cores
 from neuroonc.tables.predictors import MeningiomaTable
 
@@ -64,8 +64,8 @@ def run_study(
 
     pairs = [(~test, test) for test in tests]
     pairs += [(~test & ~part, part) for test, parts in zip(outer, inner, strict=True) for part in parts]
-    tasks = [(features[train], truth[train], features[test], settings) for train, test in pairs]
-    rankings, predictions = zip(*on_all_cores(fit_all, tasks, settings.seed, cores, done), strict=True)
+    tasks = [(features, truth, *pair, settings) for pair in pairs]
+    rankings, predictions = zip(*on_all_cores(fit_split, tasks, settings.seed, cores, done), strict=True)
     scores = score_splits(truth, np.array([test for _, test in pairs]), predictions)
     scores, inner_scores = scores[: len(tests)], np.split(scores[len(tests) :], len(outer))
 
@@ -80,10 +80,16 @@ def run_study(
     return Study(table, settings, names, tests, scores, list(rankings[: len(tests)]), winner, logistic, model)
 
 
-def fit_all(
-    rng: np.random.Generator, features: np.ndarray, truth: np.ndarray, test: np.ndarray, settings: Settings
+def fit_split(
+    rng: np.random.Generator,
+    features: np.ndarray,
+    truth: np.ndarray,
+    trained: np.ndarray,
+    tested: np.ndarray,
+    settings: Settings,
 ) -> tuple[list[list[int]], np.ndarray]:
     """Each algorithm's ranking, and the probabilities [algorithm, feature count - 1, test patient]."""
+    features, truth, test = features[trained], truth[trained], features[tested]
     most = min(settings.max_features, features.shape[1])
     predictions = np.full((len(settings.algorithms), most, len(test)), truth.mean())
     preparation = prepare(features)
@@ -124,7 +130,7 @@ def _simplest_logistic(aucs: np.ndarray) -> tuple[int, int]:
     In the saved model they would move real patients' probabilities.
     """
     means = aucs[:, 0].mean(0).round(9)
-    error = standard_error(aucs[:, 0, means.argmax()], FOLDS)
+    error = aucs[:, 0, means.argmax()].std(ddof=1) / math.sqrt(FOLDS - 1)
     return 0, int(np.argmax(means >= means.max() - error))
 
 

@@ -51,7 +51,7 @@ def run_study(
     combinations = np.array([combination(dict(zip(FEATURES, row, strict=True))) for row in rows])
     tests = held_out(FOLDS, settings.repeats, np.random.default_rng(settings.seed), complete)
     tasks = [(combinations[rows], complete[rows], settings) for rows in [slice(None), *~tests]]
-    final, *fits = on_all_cores(fit_all, tasks, settings.seed, cores, done)
+    final, *fits = on_all_cores(fit_models, tasks, settings.seed, cores, done)
     predictions = {
         name: [fit.probabilities[name][combinations[test]] for fit, test in zip(fits, tests, strict=True)]
         for name in final.probabilities
@@ -59,7 +59,7 @@ def run_study(
     return Study(patients, settings, combinations, tests, predictions, final)
 
 
-def fit_all(
+def fit_models(
     rng: np.random.Generator, combinations: np.ndarray, complete: np.ndarray, settings: Settings
 ) -> Fit:
     how = search(
