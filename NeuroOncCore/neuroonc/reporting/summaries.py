@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence as List
 from dataclasses import replace
-from datetime import date
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ SIZES = ("longest_mm", "perpendicular_mm", "volume_ml")
 REGION_NAMES = {Region.ENHANCING: "Enhancing", Region.CORE: "Core", Region.WHOLE: "Whole"}
 
 
-def of_segmentation(visit: Visit, model_version: str) -> Summary:
+def of_segmentation(visit: Visit, model_version: str, confirmed: bool = False) -> Summary:
     region, amounts = default_basis(visit.amounts, visit.amounts).region, visit.amounts
     rows = [
         (REGION_NAMES[each], _ml(amount.ml), " to ".join(map(_ml, amount.range_ml or [None])))
@@ -47,7 +47,7 @@ def of_segmentation(visit: Visit, model_version: str) -> Summary:
         figures=_volumes(visit, ONLY),
         visits=[_glioma_visit(ONLY, "Study", visit, region, find_lesions(visit, region))],
         edited=visit.edited,
-        confirmed=False,
+        confirmed=confirmed,
         model_version=model_version,
     )
 
@@ -119,10 +119,14 @@ def of_prediction(
 
 def of_measurement(document: dict[str, Any]) -> Summary:
     lesions = dict(enumerate(document["lesions"], 1))
+    counted = {0: "No lesions", 1: "One lesion"}.get(len(lesions), f"All {len(lesions)} lesions")
+    settings = document["settings"]
+    labels = " and ".join(map(str, settings["labels"]))
+    inside = "may cross necrosis" if settings["across_necrosis"] else "lie wholly inside the lesion"
     return Summary(
         job="measure",
         title="Lesion measurements",
-        headline=f"All {len(lesions)} lesions: {{spd_mm2:.0f}} mm², {{volume_ml:.2f}} ml.".format(**document),
+        headline="{}: {spd_mm2:.0f} mm², {volume_ml:.2f} ml.".format(counted, **document),
         lines=[
             "Targets: {target_spd_mm2:.0f} mm². Non-measurable lesions: {non_measurable}.".format(**document)
         ],
@@ -137,7 +141,9 @@ def of_measurement(document: dict[str, Any]) -> Summary:
             )
             for number, lesion in lesions.items()
         ],
-        reasons=[],
+        reasons=[
+            f"Label {labels} was measured. 2D diameters are on {settings['plane']} slices, and {inside}."
+        ],
         doubts=[],
         warnings=document["warnings"],
         figures=[
@@ -155,19 +161,24 @@ def of_series(result: course.SeriesResult, document: dict[str, Any]) -> Summary:
     """`document` is its JSON, which has the sums already. What bears on the latest call is said first."""
     last, plot = result.visits[-1], Course.of(result)
     deciding = (last.date, plot.nadir, plot.baseline)
-    visits = sorted(reversed(result.visits), key=lambda visit: visit.date not in deciding)
-    doubts = {v.date: v.beside_call + v.placed.visit.record.doubts * (v.date in deciding) for v in visits}
-    notes = {v.date: [note for note in v.notes if note not in doubts[v.date]] for v in visits}
+    visits = sorted(result.visits[::-1], key=lambda visit: visit.date not in deciding)
+    doubts, notes = {}, {}
+    for visit in visits:
+        scans = visit.placed.visit.record.doubts * (visit.date in deciding)
+        doubts[str(visit.date)] = [*map(_spelt_out, visit.beside_call), *scans]
+        notes[str(visit.date)] = [note for note in visit.notes if note not in scans]
     dated = {f"{visit.date}: {note}" for visit in visits for note in visit.beside_call + visit.notes}
+    undated = [warning for warning in document["warnings"] if warning not in dated]
+    across = ["Diameters are measured across necrosis."] * result.reading.ruler.across_necrosis
     return Summary(
         job="rano",
         title=f"Response by {result.reading.criteria.title}",
         headline=course.headline(last),
-        lines=[last.call.reason, *reversed(course.episode_lines(result))],
+        lines=[last.call.reason, *reversed(course.episode_lines(result)), *across],
         table=[course.table_header(result), *course.table_rows(result)],
         reasons=[f"{visit.date}: {visit.call.reason}" for visit in result.visits],
-        doubts=_by_date(doubts),
-        warnings=[warning for warning in document["warnings"] if warning not in dated] + _by_date(notes),
+        doubts=_said_once(doubts, "Every visit"),
+        warnings=undated + _said_once(notes, "Every visit"),
         figures=[figure for visit in document["visits"] for figure in _series_figures(visit)],
         visits=[_series_visit(visit, result.reading.regions[0]) for visit in result.visits],
         edited=document["edited"],
@@ -181,7 +192,7 @@ def of_series(result: course.SeriesResult, document: dict[str, Any]) -> Summary:
 
 def of_meningiomas(result: meningioma.MeningiomaResult, labels: Volume, document: dict[str, Any]) -> Summary:
     first, count = result.tumours[0], len(result.tumours)
-    rows, figures, items, reasons, doubts, warnings = [], [], [], [], [], []
+    rows, figures, items, reasons, doubts, warnings = [], [], [], [], {}, {}
     for each, stored in zip(result.tumours, document["tumours"], strict=True):
         name, mass = str(each.tumour.number), each.tumour.mass
         prefix = f"Tumour {name}: " * (count > 1)
@@ -198,9 +209,8 @@ def of_meningiomas(result: meningioma.MeningiomaResult, labels: Volume, document
         reasons += [
             prefix + line for line in (*others, meningioma.site_line(mass), meningioma.shape_line(mass))
         ]
-        doubts += [prefix + doubt for doubt in each.doubts]
-        warnings.append([(prefix, note) for note in each.prediction.notes])
-    shared = set.intersection(*({note for _, note in notes} for notes in warnings))
+        doubts[name], warnings[name] = each.doubts, each.prediction.notes
+    say = partial(_said_once, every="Every tumour", each="Tumour {}")
     point = first.tumour.mass.diameters.longest.mean(0)
     return Summary(
         job="meningioma",
@@ -209,8 +219,8 @@ def of_meningiomas(result: meningioma.MeningiomaResult, labels: Volume, document
         lines=meningioma.basis_lines(first),
         table=[("Tumour", "Size", "Site", "Shape", "Gross total resection"), *rows],
         reasons=reasons,
-        doubts=doubts,
-        warnings=list(dict.fromkeys(p * (n not in shared) + n for notes in warnings for p, n in notes)),
+        doubts=say(doubts) if count > 1 else first.doubts,
+        warnings=say(warnings) if count > 1 else first.prediction.notes,
         figures=figures,
         visits=[
             VisitSummary(ONLY, "Study", result.record, labels, document["edited"], items, point, Sequence.T1C)
@@ -275,15 +285,21 @@ def _series_figures(visit: dict[str, Any]) -> list[Figure]:
     ]
 
 
-def _by_date(notes: dict[date, list[str]]) -> list[str]:
-    """A note that several visits share is said once."""
-    days: dict[str, list[str]] = {}
-    for day, texts in notes.items():
+def _spelt_out(caveat: str) -> str:
+    """What stands beside a call, as a sentence without codes."""
+    code, _, rest = caveat.partition(" if ")
+    return f"{course.call_name(code)}, if {rest}." if rest else f"A threshold is crossed, {caveat}."
+
+
+def _said_once(notes: dict[str, list[str]], every: str, each: str = "{}") -> list[str]:
+    """Notes by visit or by tumour. One that several share is said once, with their names."""
+    names: dict[str, list[str]] = {}
+    for name, texts in notes.items():
         for text in dict.fromkeys(texts):
-            days.setdefault(text, []).append(str(day))
+            names.setdefault(text, []).append(name)
     return [
-        f"{'Every visit' if len(found) == len(notes) > 1 else ', '.join(sorted(found))}: {text}"
-        for text, found in days.items()
+        f"{every if len(found) == len(notes) > 1 else each.format(', '.join(found))}: {text}"
+        for text, found in names.items()
     ]
 
 

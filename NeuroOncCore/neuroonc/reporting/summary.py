@@ -60,6 +60,7 @@ class VisitSummary:
     to_common: np.ndarray = field(default_factory=lambda: np.eye(4))  # into the frame that all visits share
     day: date | None = None
     call: VisitCall | None = None
+    non_enhancing: Volume | None = None  # the tumour that the reader outlined in the FLAIR signal
     placed: bool = True  # whether `to_common` is known
 
     @property
