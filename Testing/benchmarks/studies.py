@@ -138,7 +138,8 @@ def spread(values):
 
 
 def near_chance(aucs):
-    return f"{spread(a['value'] for a in aucs)}; above chance by its interval in {sum(a['low'] > 0.5 for a in aucs)}"
+    above = sum(auc["low"] > 0.5 for auc in aucs)
+    return f"{spread(auc['value'] for auc in aucs)}; its interval is above chance in {above}"
 
 
 if __name__ == "__main__":

@@ -108,6 +108,13 @@ def test_a_model_no_better_than_chance_says_so(tmp_path):
     assert "chance" in model.doubts(dict.fromkeys(model.columns, 0) | {"location": "falx"})[0]
 
 
+def test_complete_separation_leaves_doubt_in_every_figure(tmp_path):
+    rows = [{"location": "falx", "gtr": 1}, {"location": "skull base", "gtr": 0}] * 12
+    _, model = study(tmp_path, rows, *QUICK, "--splits", 5)
+    assert model.predict({"basal": 0})[0] == pytest.approx(12.5 / 13)
+    assert model.auc[0] == 1 and model.auc[1] < 0.8
+
+
 def test_every_algorithm_learns_and_none_sees_the_test_part():
     rng = np.random.default_rng(0)
     features, tested = rng.normal(size=(300, 12)), np.arange(300) >= 120

@@ -234,7 +234,7 @@ def _with_site_and_shape(columns: dict[str, Column], table: Cohort) -> dict[str,
 def _unusable(column: Column, complete: np.ndarray | None) -> str | None:
     """With the outcome, its values are searched for a leak too."""
     known = column.values[~np.isnan(column.values)]
-    if 2 * len(known) < len(column.values) and column.variable.name != "irregular":
+    if 2 * len(known) < len(column.values):
         return "more than half of its cells are empty"
     if len(np.unique(known)) < 2:
         return "the same for every patient"

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from neuroonc.clinical.centre_model import CentreModel, Term
 from neuroonc.errors import InputError
-from neuroonc.research.intervals import Estimate
+from neuroonc.research.intervals import Estimate, proportion
 from neuroonc.research.meningioma.algorithms import ALGORITHMS, STEPWISE, Task, forward_steps
 from neuroonc.research.meningioma.preparation import prepare
 from neuroonc.research.metrics import score_splits, summarise
@@ -151,6 +151,9 @@ def _centre_model(
         for place, level in enumerate(location.variable.levels):
             groups |= dict.fromkeys(level.split(" or "), location.values == place)
     auc = choice.estimates["auc"]
+    if auc.low is None:  # every split agreed, yet each patient of the rarer outcome is only one trial
+        trials = int(min(complete.sum(), (~complete).sum()))
+        auc = replace(proportion(round((auc.value or 0) * trials), trials), value=auc.value)
     return CentreModel(
         tuple({column.variable.name: column.variable for column in used}.values()),
         terms,
@@ -158,5 +161,5 @@ def _centre_model(
         tuple(map(tuple, fits[-1].covariance.tolist())),
         {name: (int(complete[rows].sum()), int(rows.sum())) for name, rows in groups.items()},
         table.radiomics_settings,
-        tuple(auc.value if x is None else x for x in (auc.value, auc.low, auc.high)),  # type: ignore[arg-type]
+        (auc.value, auc.low, auc.high),  # type: ignore[arg-type]
     )

@@ -50,7 +50,7 @@ def report(study: Study) -> tuple[dict[str, Any], dict[str, Content]]:
     held = {
         name.capitalize(): by_patient(study.tests, study.predictions[name]) for name in (NETWORK, LOGISTIC)
     }
-    name = f"a centre's own network (held-out AUC {estimates[NETWORK]['auc'].text(2)})"
+    name = f"own network, with held-out AUC {estimates[NETWORK]['auc'].text(2)}"
     table = tuple(study.final.probabilities[NETWORK].tolist())
     model = ResectabilityModel(name, table, len(truth), int(truth.sum()))
     return document, {
