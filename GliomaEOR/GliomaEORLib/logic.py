@@ -1,6 +1,9 @@
 """Everything that the module does, without its panel. All state is in the scene."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +13,10 @@ from neuroonc.clinical.resectability import FEATURES, ResectabilityModel
 from neuroonc.clinical.resectability_score import Dominant, Scoring
 from neuroonc.clinical.resection import Basis, Facts, default_basis
 from neuroonc.errors import InputError
-from neuroonc.imaging.files import write_volume
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles
 from neuroonc.imaging.volume import Volume
+from neuroonc.labels import Stage
 from neuroonc.measurement.case import POST, PRE, VISIT_NAMES, Case
 from neuroonc.measurement.lesions import Lesion, find_lesions
 from neuroonc.measurement.resectability import ANATOMY
@@ -21,18 +24,20 @@ from neuroonc.measurement.visit import Visit
 from neuroonc.reporting.folder import FORMAT_VERSION, check_format, read_model
 from neuroonc.reporting.resectability import Prediction
 from neuroonc.reporting.resection import Assessment
+from neuroonc.reporting.summary import ONLY
 from neuroonc.segmentation.runtime import Models
 from neuroonc.workflows.assessment import assess
 from neuroonc.workflows.demo import synthetic_scans
 from neuroonc.workflows.eor import map_anatomy, segment_before, segment_case
+from neuroonc.workflows.opening import Opened
 from neuroonc.workflows.progress import Progress, silent
 from neuroonc.workflows.resectability import predict
-from neuroonc.workflows.results import save_prediction, save_resection
+from neuroonc.workflows.results import save_prediction, save_resection, save_segmentation
 from NeuroOncSlicer.dependencies import ensure_runtime
-from NeuroOncSlicer.logic import Done, ModuleLogic
-from NeuroOncSlicer.study_nodes import BRAIN_MASK, LABELS, TakenStudy
+from NeuroOncSlicer.logic import Done, ModuleLogic, Visits
+from NeuroOncSlicer.study_nodes import BRAIN_MASK, LABELS, ROLES, TakenStudy
 from NeuroOncSlicer.visit_nodes import VisitNodes
-from NeuroOncSlicer.volumes import add_volume, local_volume
+from NeuroOncSlicer.volumes import add_volume
 
 NO_STATEMENTS: dict[str, Any] = {"biopsy": False, "surgery_date": None, "scan_date": None}
 
@@ -103,10 +108,7 @@ class GliomaEORLogic(ModuleLogic):
             self.confirm(False)
 
         with self.new_job(use, progress, done) as job:
-            try:
-                write_volume(local_volume(before.scan(reference)), path := job.folder / "scan.nrrd")
-            except RuntimeError as error:
-                raise InputError("The scan could not be written to Slicer's temporary folder.") from error
+            path = before.write_scans(job.folder)[reference]
             job.start(map_anatomy, pre=StudyFiles({reference: path}))
 
     def forget(self) -> None:
@@ -237,15 +239,46 @@ class GliomaEORLogic(ModuleLogic):
     def restore(self, key: str, lesion: Lesion) -> None:
         self.visits[key].restore(lesion.mask)
 
-    def export(self, folder: Path | str, *, overwrite: bool = False) -> None:
-        folder, confirmed = Path(folder), self.confirmed
-        if self.visits[POST].stored or not self.has_result:
-            save_resection(self.assessment(), folder, confirmed=confirmed, overwrite=overwrite)
-        else:
-            visit, version = self.visits[PRE].visit(), self.state.get("case")["model_version"]
-            save_prediction(
-                self.prediction(), visit, version, folder, confirmed=confirmed, overwrite=overwrite
+    def exported(self) -> tuple[Callable[..., None], Visits]:
+        visits = {key: (nodes, self.inputs.used(key)) for key, nodes in self.visits.items() if nodes.stored}
+        case, confirmed = self.state.get("case", {}), self.confirmed
+        if not visits or (POST in visits and not case.get("volumes_only")):
+            return partial(save_resection, self.assessment(), confirmed=confirmed), visits
+        (only,), (visit,) = visits.values(), self._current().values()
+        save = save_segmentation if case.get("volumes_only") else partial(save_prediction, self.prediction())
+        return partial(save, visit, case["model_version"], confirmed=confirmed), {ONLY: only}
+
+    def restore_result(self, answer: Opened) -> Opened:
+        """A result of `segment` is saved as one again, so that its cohort's table stays of one kind."""
+        document, job = answer.document, answer.document["job"]
+        keys = {
+            key: key or (PRE if v.record.stage is Stage.BEFORE else POST) for key, v in answer.visits.items()
+        }
+        visits = {keys[key]: visit for key, visit in answer.visits.items()}
+        facts = Facts(**document["settings"]) if job == "eor" else Facts()
+        scored = document if job == "resectability" else document.get("resectability")
+        self.inputs.set_options(
+            post_stage=visits[POST].record.stage if POST in visits else None,
+            aligned=any(visit.record.aligned for visit in visits.values()),
+            register_visits=len(visits) == 1 or document["registration"] is not None,
+        )
+        for slot in product(VISIT_NAMES, ROLES):
+            self.inputs.choose(*slot, None)
+        taken = {
+            keys[key]: self.inputs.adopt(
+                keys[key], f"{VISIT_NAMES[keys[key]]} scan", study, self._run_options(facts)
             )
+            for key, study in answer.studies.items()
+        }
+        version, registration = document["model_version"], document.get("registration")
+        found = Case(visits.get(PRE), visits[POST], registration, version) if POST in visits else visits[PRE]
+        self._store(found, taken, keep_before=False)
+        self.state.set(
+            "case", self.state.get("case") | {"model_version": version, "volumes_only": job == "segment"}
+        )
+        self.state.set("facts", asdict(facts))
+        self.state.set("scoring", Scoring.from_json(scored["settings"]).to_json() if scored else None)
+        return answer
 
     def _current(self) -> dict[str, Visit]:
         if self.has_result:
@@ -279,5 +312,6 @@ class GliomaEORLogic(ModuleLogic):
         stored = {"format_version": FORMAT_VERSION, "model_version": Models().version}
         self.state.set("case", stored | {"registration": case.registration if case else None})
         self.confirm(False)
+        self.state.set("opened", None)
         self.show_evidence(None)
         self.set_facts(basis=None, non_enhancing_outlined=False)

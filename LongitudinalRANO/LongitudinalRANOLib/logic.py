@@ -10,6 +10,7 @@ from pathlib import Path
 from LongitudinalRANOLib import sources
 from LongitudinalRANOLib.decisions import Decisions
 from LongitudinalRANOLib.plan import Entry, Plan
+from LongitudinalRANOLib.restoring import restore
 from LongitudinalRANOLib.segmenter import Answer, Segmenter, Taken
 from neuroonc.errors import InputError
 from neuroonc.imaging.sequences import Sequence
@@ -19,11 +20,12 @@ from neuroonc.reporting.course import SeriesResult
 from neuroonc.reporting.folder import check_format
 from neuroonc.workflows.demo import synthetic_series
 from neuroonc.workflows.loading import LoadedSeries, load_series
+from neuroonc.workflows.opening import Opened
 from neuroonc.workflows.progress import Progress, silent
 from neuroonc.workflows.response import assess_series
 from neuroonc.workflows.results import save_series
 from NeuroOncSlicer.dependencies import ensure_runtime
-from NeuroOncSlicer.logic import Done, ModuleLogic
+from NeuroOncSlicer.logic import Done, ModuleLogic, Visits
 from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.visit_nodes import VisitNodes
 
@@ -162,13 +164,20 @@ class LongitudinalRANOLogic(ModuleLogic):
         for step in self._undo.pop() if self._undo else ():
             step()
 
-    def export(self, folder: Path | str, *, overwrite: bool = False) -> None:
+    def exported(self) -> tuple[Callable[..., None], Visits]:
         warnings = [
             f"{entry.title}: its present scans have not been segmented." for entry in self.segmenter.pending
         ]
-        save_series(
-            self.assessment(), Path(folder), confirmed=self.confirmed, warnings=warnings, overwrite=overwrite
-        )
+        visits = {e.title: (self.segmenter.nodes(e), self.plan.used(e.key)) for e in self.segmenter.stored}
+        return partial(save_series, self.assessment(), confirmed=self.confirmed, warnings=warnings), visits
+
+    @property
+    def occupied(self) -> bool:
+        return bool(self.plan.entries)
+
+    def restore_result(self, answer: Opened) -> Opened:
+        restore(answer, self.plan, self.segmenter)
+        return answer
 
     def _store(self, answer: Answer, taken: Taken) -> None:
         """Lines that were drawn on the earlier outline go with it."""

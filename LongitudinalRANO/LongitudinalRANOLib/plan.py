@@ -109,9 +109,13 @@ class Plan(StudyNodes):
 
 
 def _entry(key: str, date: str | None, findings: dict[str, Any]) -> Entry:
+    return Entry(key, datetime.date.fromisoformat(date) if date else None, findings_of(findings))
+
+
+def findings_of(findings: dict[str, Any]) -> Findings:
     clinical, override = findings["clinical"], findings["override"]
     typed: dict[str, Any] = findings | {
         "clinical": clinical and Clinical(clinical),
         "override": override and Call(override),
     }
-    return Entry(key, datetime.date.fromisoformat(date) if date else None, Findings(**typed))
+    return Findings(**typed)

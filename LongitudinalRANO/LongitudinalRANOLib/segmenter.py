@@ -9,8 +9,6 @@ import numpy as np
 from LongitudinalRANOLib.plan import Entry, Plan
 from neuroonc.clinical.response.episodes import stage_on
 from neuroonc.errors import InputError, naming
-from neuroonc.imaging.files import write_volume
-from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles
 from neuroonc.measurement.series import PlacedVisit
 from neuroonc.reporting.folder import FORMAT_VERSION
@@ -19,7 +17,6 @@ from neuroonc.workflows.series import segment_until_error
 from NeuroOncSlicer.job import Job
 from NeuroOncSlicer.study_nodes import LABELS, TakenStudy
 from NeuroOncSlicer.visit_nodes import VisitNodes
-from NeuroOncSlicer.volumes import local_volume
 
 Taken = dict[date, tuple[str, TakenStudy]]  # each with its visit's key
 Answer = tuple[dict[date, PlacedVisit], str | None]
@@ -68,7 +65,7 @@ class Segmenter:
             with naming(entry.title):
                 taken[entry.date] = (
                     entry.key,
-                    plan.take(entry.key, job.folder, settings.scheme, self._options(entry)),
+                    plan.take(entry.key, job.folder, settings.scheme, self.options(entry)),
                 )
         kept = {each.date: self.placed(each) for each in self.stored if each.date and each not in entries}
         job.start(
@@ -103,9 +100,9 @@ class Segmenter:
             raise InputError(error)
 
     def _outdated(self, entry: Entry) -> bool:
-        return self._plan.runnable(entry.key) and self._plan.changed(entry.key, self._options(entry))
+        return self._plan.runnable(entry.key) and self._plan.changed(entry.key, self.options(entry))
 
-    def _options(self, entry: Entry) -> list:
+    def options(self, entry: Entry) -> list:
         """The stage matters only to the networks, and the scheme only to a mask."""
         settings = self._plan.settings
         stage = entry.date and stage_on(entry.date, self._plan.events)
@@ -119,9 +116,7 @@ class Segmenter:
     def _landmark(self, folder: Path) -> tuple[StudyFiles, np.ndarray] | None:
         """A visit that is in the common frame already, so that adding to the series moves nothing."""
         for entry in self.stored[:1]:
-            nodes, path = self.nodes(entry), folder / "landmark.nrrd"
-            write_volume(local_volume(nodes.scan()), path)
-            sequence = Sequence.T1C if nodes.node(Sequence.T1C) else Sequence.FLAIR
+            sequence, path = next(iter(self.nodes(entry).write_scans(folder).items()))
             return StudyFiles({sequence: path}), np.array(
                 self._state.get(f"placed.{entry.key}")["placement"]["matrix_ras"]
             )

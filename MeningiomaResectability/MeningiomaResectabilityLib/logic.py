@@ -1,7 +1,9 @@
 """Everything that the module does, without its panel. All state is in the scene."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import slicer
@@ -9,7 +11,8 @@ import slicer
 from MeningiomaResectabilityLib.head_nodes import HeadNodes
 from MeningiomaResectabilityLib.inputs import STUDY, Inputs
 from MeningiomaResectabilityLib.outliner import Outliner
-from MeningiomaResectabilityLib.tumours import Entry, Tumours
+from MeningiomaResectabilityLib.steps import Step
+from MeningiomaResectabilityLib.tumours import Entry, Tumours, restored_entry
 from neuroonc.clinical.centre_model import CentreModel
 from neuroonc.errors import InputError
 from neuroonc.imaging.sequences import Sequence
@@ -17,12 +20,21 @@ from neuroonc.measurement import radiomics
 from neuroonc.measurement.meningioma import Mass
 from neuroonc.reporting.folder import read_model
 from neuroonc.reporting.meningioma import MeningiomaResult, Tumour
+from neuroonc.reporting.summary import ONLY
 from neuroonc.workflows.demo import MeningiomaExample, meningioma_example
-from neuroonc.workflows.meningioma import Outlined, PreparedHead, compute_features, prepare_head, survey_click
+from neuroonc.workflows.meningioma import (
+    Outlined,
+    PreparedHead,
+    compute_features,
+    open_meningiomas,
+    prepare_head,
+    survey_click,
+)
 from neuroonc.workflows.meningioma_assessment import assess_meningiomas, save_meningiomas, tumour_labels
+from neuroonc.workflows.opening import Opened
 from neuroonc.workflows.progress import Progress, silent
 from NeuroOncSlicer.dependencies import ensure_runtime
-from NeuroOncSlicer.logic import Done, ModuleLogic
+from NeuroOncSlicer.logic import Done, ModuleLogic, Visits
 from NeuroOncSlicer.study_nodes import BRAIN_MASK, LABELS, TakenStudy
 from NeuroOncSlicer.volumes import Snapshot, add_volume, local_volume
 
@@ -31,6 +43,8 @@ NO_RADIOMICS = "PyRadiomics is not installed."
 
 
 class MeningiomaResectabilityLogic(ModuleLogic):
+    opener = staticmethod(open_meningiomas)
+
     def __init__(self) -> None:
         super().__init__()
         self.inputs, self.nodes, self.tumours = Inputs(self.state), HeadNodes(self.state), Tumours(self.state)
@@ -132,14 +146,38 @@ class MeningiomaResectabilityLogic(ModuleLogic):
 
     def assessment(self) -> MeningiomaResult:
         """Of the outlines as they stand now. A tumour with no outline yet is left out."""
-        return assess_meningiomas(self._prepared(), self._outlined(), self.model)
+        return assess_meningiomas(
+            self._prepared(), self._outlined(), self.model, self.state.get("radiomics_settings")
+        )
 
     def fingerprint(self) -> list:
         tumours = [[each.number, each.mass.digest, asdict(each.answers)] for each in self._outlined()]
         return [tumours, *(_digest(self.state.text(name)) for name in ("model", "radiomics_settings"))]
 
-    def export(self, folder: Path | str, *, overwrite: bool = False) -> None:
-        save_meningiomas(self._finished(), Path(folder), confirmed=self.confirmed, overwrite=overwrite)
+    def exported(self) -> tuple[Callable[..., None], Visits]:
+        save = partial(save_meningiomas, self._finished(), confirmed=self.confirmed)
+        return save, {ONLY: (self.nodes, self.inputs.used(STUDY))}
+
+    def restore_result(self, answer: tuple[Opened, PreparedHead, dict[int, Mass]]) -> Opened:
+        opened, prepared, masses = answer
+        settings, entries = opened.document["settings"], []
+        self.inputs.set_options(aligned=prepared.evidence.record.aligned)
+        self._store(
+            (prepared, []),
+            self.inputs.adopt(STUDY, "Meningioma scan", opened.studies[ONLY], self.inputs.conditions),
+        )
+        self.state.set("model", settings["centre_model"])
+        self.state.set("radiomics_settings", settings["radiomics"])
+        for stored in opened.document["tumours"]:
+            source = (
+                [stored["digest"], _digest(self.radiomics_settings)] if stored["features"]["values"] else []
+            )
+            entries.append(restored_entry(stored, source))
+        self.tumours.set_all(entries)
+        for number, mass in masses.items():
+            self.nodes.write(number, mass.mask)
+        self.state.set("step", Step.REVIEW)
+        return opened
 
     def hand_to_rano(self) -> None:
         """With the user's own volumes if they still lie where they were outlined, and else with copies."""

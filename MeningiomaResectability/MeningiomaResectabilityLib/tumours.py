@@ -1,6 +1,6 @@
 """What the reader has entered about each tumour, and which one is in hand."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 from neuroonc.clinical.meningioma import Answers
@@ -58,6 +58,19 @@ class Tumours:
 
     def set_all(self, entries: list[Entry]) -> None:
         self._state.set("tumours", [asdict(each) for each in sorted(entries, key=lambda each: each.number)])
+
+
+def restored_entry(stored: dict[str, Any], features_of: list[str]) -> Entry:
+    """From a tumour in result.json."""
+    hints = dict(stored["origin"]["settings"])
+    answers = {each.name: stored[each.name] for each in fields(Answers)}
+    answers["location"] = stored["location"] if stored["location_confirmed"] else None
+    plain = {
+        "number": stored["number"],
+        "threshold": hints.pop("threshold", None),
+        "features_of": features_of,
+    }
+    return _entry(hints, stored["origin"], answers, stored["features"], **plain)
 
 
 def _entry(hints: dict, origin: dict, answers: dict, features: dict, **plain: Any) -> Entry:

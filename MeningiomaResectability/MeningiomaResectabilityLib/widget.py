@@ -70,6 +70,7 @@ class Panel(ModulePanel):
 
     def open_views(self) -> None:
         self.wizard.views.open_on_head()
+        self.wizard.look_at_tumour()
 
     def release(self) -> None:
         self.wizard.release()

@@ -109,10 +109,14 @@ class Wizard:
         if step is Step.POINT and not (logic.outliner.has_hints or self._outlined):
             self.marks.show(logic.tumours.current.hints, self.views.slices)
             self.marks.place(INCLUDE)
-        if step >= Step.REVIEW and (mass := logic.nodes.masses().get(logic.tumours.current.number)):
-            self.views.look_at(mass.diameters.longest.mean(0))
+        if step >= Step.REVIEW:
+            self.look_at_tumour()
         if step is Step.RESULT and radiomics.installed() and logic.features_due and not logic.running:
             self._panel.start(logic.compute_features)
+
+    def look_at_tumour(self) -> None:
+        if mass := self._logic.nodes.masses().get(self._logic.tumours.current.number):
+            self.views.look_at(mass.diameters.longest.mean(0))
 
     def take_marks(self) -> None:
         """Once the markups' own events are over: Slicer is still placing the point while it sends them."""

@@ -9,29 +9,40 @@ import slicer.packaging
 
 from neuroonc.errors import InputError
 
-REQUIREMENT = "onnxruntime>=1.20"
+RUNTIME = ["onnxruntime>=1.20"]
+REPORT = ["matplotlib>=3.9", "reportlab>=4.2"]
+SLICERS_OWN = ("numpy", "pillow")  # which must stay as they are
 RADIOMICS = "SlicerRadiomics"
-BY_HAND = f'To install it by hand, run: PythonSlicer -m pip install "{REQUIREMENT}"'
 
 
 def ensure_runtime() -> None:
-    if slicer.packaging.pip_check(REQUIREMENT):
+    _ensure(RUNTIME, "the networks need", "ONNX Runtime")
+
+
+def ensure_report() -> None:
+    _ensure(REPORT, "the report needs", "Matplotlib and ReportLab")
+
+
+def _ensure(requirements: list[str], need: str, name: str) -> None:
+    if slicer.packaging.pip_check(requirements):
         return
+    quoted = " ".join(f'"{each}"' for each in requirements)
+    by_hand = f"To install it by hand, run: PythonSlicer -m pip install {quoted}"
     with TemporaryDirectory() as folder:
         constraints = Path(folder, "constraints.txt")
-        constraints.write_text(f"numpy=={version('numpy')}\n", encoding="utf-8")  # Slicer must keep its own
+        constraints.write_text(
+            "".join(f"{each}=={version(each)}\n" for each in SLICERS_OWN), encoding="utf-8"
+        )
         try:
-            slicer.packaging.pip_ensure(REQUIREMENT, constraints=constraints, requester="NeuroOnc")
+            slicer.packaging.pip_ensure(requirements, constraints=constraints, requester="NeuroOnc")
         except subprocess.CalledProcessError as error:
             raise InputError(
-                f"ONNX Runtime could not be installed. Check the network or proxy and run again. {BY_HAND}"
+                f"{name} could not be installed. Check the network or proxy and run again. {by_hand}"
             ) from error
         except RuntimeError as error:
-            raise InputError(
-                "Nothing was run: the networks need ONNX Runtime, and its installation was declined."
-            ) from error
-    if not slicer.packaging.pip_check(REQUIREMENT):
-        raise InputError(f"The networks need ONNX Runtime. {BY_HAND}")
+            raise InputError(f"Nothing was run: {need} {name}, and the installation was declined.") from error
+    if not slicer.packaging.pip_check(requirements):
+        raise InputError(f"{need.capitalize()} {name}. {by_hand}")
 
 
 def install_radiomics() -> None:

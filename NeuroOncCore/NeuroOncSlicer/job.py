@@ -13,6 +13,8 @@ import qt
 import slicer
 
 from neuroonc.errors import InputError
+from neuroonc.imaging.files import write_volume
+from neuroonc.imaging.volume import Volume
 from neuroonc.workflows.progress import Progress
 from neuroonc.workflows.worker import ANSWER, REQUEST
 
@@ -81,3 +83,10 @@ class Job:
         shutil.rmtree(self.folder, ignore_errors=True)
         if callbacks:
             callbacks[1](answer)
+
+
+def write_for_worker(volume: Volume, path: Path) -> None:
+    try:
+        write_volume(volume, path)
+    except RuntimeError as error:
+        raise InputError("The scans could not be written to Slicer's temporary folder.") from error

@@ -1,21 +1,31 @@
 """What every module's logic has: saved state, one job at a time, and the reader's confirmation."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
 from neuroonc.errors import InputError
-from neuroonc.workflows.progress import Progress
+from neuroonc.imaging.study import StudyFiles
+from neuroonc.workflows.delivery import Delivery, delivered
+from neuroonc.workflows.opening import Opened, folder_state, open_result, save_with
+from neuroonc.workflows.progress import Progress, silent
+from NeuroOncSlicer.dependencies import ensure_report
 from NeuroOncSlicer.job import Job
+from NeuroOncSlicer.provenance import study_files
 from NeuroOncSlicer.scan_nodes import ScanNodes
-from NeuroOncSlicer.state import State
+from NeuroOncSlicer.state import Node, State
 
 Done = Callable[[InputError | None], None]
+Visits = Mapping[str, tuple[ScanNodes, Mapping[str, Node]]]
 
 
 class ModuleLogic(ScriptedLoadableModuleLogic):
+    opener: Callable[..., Any] = staticmethod(open_result)
+
     def __init__(self) -> None:
         super().__init__()
         self.state = State(self.getParameterNode)
@@ -24,6 +34,14 @@ class ModuleLogic(ScriptedLoadableModuleLogic):
 
     @property
     def stored_visits(self) -> Sequence[ScanNodes]:
+        raise NotImplementedError
+
+    def exported(self) -> tuple[Callable[..., None], Visits]:
+        """The function that saves the result as it stands; and each visit's own nodes, with the user's."""
+        raise NotImplementedError
+
+    def restore_result(self, answer: Any) -> Opened:
+        """Puts what `opener` has read into the scene."""
         raise NotImplementedError
 
     def fingerprint(self) -> Any:
@@ -47,6 +65,70 @@ class ModuleLogic(ScriptedLoadableModuleLogic):
 
     def confirm(self, confirmed: bool = True) -> None:
         self.state.set("confirmed", self.fingerprint() if confirmed else None)
+
+    @property
+    def occupied(self) -> bool:
+        """Whether it holds anything of a patient that an opened result must not be mixed with."""
+        return self.has_result
+
+    @property
+    def opened_from(self) -> tuple[Path, list[str]] | None:
+        """The folder and its state then, for as long as the result is of the scans that came with it."""
+        stored = self.state.get("opened")
+        if not stored or not any(
+            nodes.node("segmentation") is self.state.node("opened") for nodes in self.stored_visits
+        ):
+            return None
+        return Path(stored[0]), stored[1]
+
+    def open_result(self, folder: Path | str, progress: Progress = silent, done: Done | None = None) -> None:
+        """Starts reading a result folder and its scans."""
+        if self.occupied:
+            raise InputError("A result opens into an empty scene. Close this one first.")
+
+        def use(answer: Any) -> None:
+            opened = self.restore_result(answer)
+            self.confirm(opened.confirmed)
+            self.state.set("opened", [str(opened.folder), opened.state])
+            self.state.set_node("opened", self.stored_visits[0].node("segmentation"))
+            self.state.set("extras", delivered(opened.document))
+
+        with self.new_job(use, progress, done) as job:
+            job.start(self.opener, folder=Path(folder).resolve(), module=self.moduleName)
+
+    def export(self, folder: Path | str, *, overwrite: bool = False) -> None:
+        """Masks and tables."""
+        save, visits = self.exported()
+        save(folder=Path(folder), overwrite=overwrite, delivery=Delivery(_studies(visits)))
+        self._note_saved(Path(folder))
+
+    def deliver(
+        self,
+        folder: Path | str,
+        progress: Progress = silent,
+        done: Done | None = None,
+        *,
+        overwrite: bool = False,
+        **extras: bool,
+    ) -> None:
+        """Starts an export with `report`, `identify` or `dicom`, which need the worker."""
+        save, visits = self.exported()
+        if extras.get("report"):
+            ensure_report()
+        with self.new_job(lambda _: self._note_saved(Path(folder)), progress, done) as job:
+            pictures = {
+                key: nodes.write_scans(job.folder)
+                for key, (nodes, _) in visits.items()
+                if extras.get("report")
+            }
+            delivery = Delivery(_studies(visits), pictures=pictures, **extras)
+            job.start(
+                save_with, save=partial(save, folder=Path(folder), overwrite=overwrite), delivery=delivery
+            )
+
+    def _note_saved(self, folder: Path) -> None:
+        if (opened := self.opened_from) and opened[0] == folder.resolve():
+            self.state.set("opened", [str(opened[0]), folder_state(folder)])
 
     @property
     def running(self) -> bool:
@@ -92,3 +174,7 @@ class ModuleLogic(ScriptedLoadableModuleLogic):
         except BaseException:
             self._job.cancel()
             raise
+
+
+def _studies(visits: Visits) -> dict[str, StudyFiles]:
+    return {key: files for key, (_, nodes) in visits.items() if (files := study_files(nodes))}

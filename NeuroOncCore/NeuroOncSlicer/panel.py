@@ -1,19 +1,17 @@
 """What every module's panel does: follow the scene, run jobs, and show or withhold the result."""
 
-import contextlib
 import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import qt
 import slicer
 from slicer.util import VTKObservationMixin
 
-from neuroonc.errors import InputError, WouldOverwriteError
-from neuroonc.reporting.folder import RESULT
+from neuroonc.errors import InputError
 from neuroonc.workflows.progress import Progress
 from NeuroOncSlicer.editor import EmbeddedEditor
+from NeuroOncSlicer.folders import Folders
 from NeuroOncSlicer.logic import Done
 from NeuroOncSlicer.segments import EDIT_EVENTS
 from NeuroOncSlicer.state import Node
@@ -46,7 +44,7 @@ class ModulePanel(VTKObservationMixin):
         ui.cancel.connect("clicked()", self._on_cancel)
         ui.reset_views.connect("clicked()", self._open_views_soon)
         ui.confirm.connect("clicked(bool)", logic.confirm)
-        ui.export_button.connect("clicked()", self._on_export)
+        self.folders = Folders(self)
         scene = slicer.mrmlScene
         for event in (scene.StartCloseEvent, scene.StartImportEvent):
             self.addObserver(scene, event, self._on_scene_going)
@@ -116,9 +114,9 @@ class ModulePanel(VTKObservationMixin):
                 self.ui.exported.text, self._views_due = "", True
             self.refresh()
 
-        self._on_progress("Starting", 0)
+        self.show_progress("Starting", 0)
         self.editor.put_down()
-        self.attempt(lambda: job(self._on_progress, done))
+        self.attempt(lambda: job(self.show_progress, done))
         self.refresh()
 
     def refresh(self) -> None:
@@ -130,7 +128,8 @@ class ModulePanel(VTKObservationMixin):
         shown, problem = self._try_result()
         self.show_sections(shown, running)
         ui.run.enabled = not (running or mistyped or missing)
-        ui.confirm.enabled = ui.export_button.enabled = not mistyped
+        ui.confirm.enabled = not mistyped
+        self.folders.refresh(can_export=not mistyped)
         ui.example.enabled = not running
         ui.cancel.visible = ui.progress.visible = ui.step.visible = running
         show_lines(ui.hint, [line for line in (mistyped or missing, *hints) if line])
@@ -198,29 +197,9 @@ class ModulePanel(VTKObservationMixin):
         self._views_due = True
         self.changed()
 
-    def _on_progress(self, step: str, share: float) -> None:
+    def show_progress(self, step: str, share: float) -> None:
         self.ui.step.text, self.ui.progress.value = step, round(100 * share)
 
     def _on_cancel(self) -> None:
         self.logic.cancel()
         self.refresh()
-
-    def _on_export(self) -> None:
-        folder = qt.QFileDialog.getExistingDirectory(slicer.util.mainWindow(), "Export into a folder")
-        if not folder:
-            return
-        try:
-            if self._export(Path(folder)):
-                self.ui.exported.text = f"Exported to {folder}"
-        except InputError as error:
-            self.ui.exported.text = str(error)
-
-    def _export(self, folder: Path) -> bool:
-        """Unlike the command, it asks even about an untouched result, which may be another patient's."""
-        if not (folder / RESULT).exists():
-            with contextlib.suppress(WouldOverwriteError):
-                self.logic.export(folder)
-                return True
-        if replace := slicer.util.confirmOkCancelDisplay("This folder already holds a result. Replace it?"):
-            self.logic.export(folder, overwrite=True)
-        return replace

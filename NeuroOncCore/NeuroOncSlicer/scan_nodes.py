@@ -4,6 +4,7 @@ It has its own copies of the scans, so that it neither moves the user's volumes 
 """
 
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
 import numpy as np
 import slicer
@@ -12,6 +13,7 @@ from neuroonc.errors import InputError
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.measurement.visit import Evidence, VisitRecord
 from NeuroOncSlicer import segments
+from NeuroOncSlicer.job import write_for_worker
 from NeuroOncSlicer.state import OURS, Node, State
 from NeuroOncSlicer.volumes import Snapshot, add_node, add_volume, has_image, local_volume, set_window
 
@@ -82,6 +84,17 @@ class ScanNodes:
         self._state.set(self._key, {"record": record.to_json(), "maps": list(evidence.maps)})
         node = segments.add_segmentation(f"{self.title} labels", self.node(record.reference), segment_ids)
         return self._keep("segmentation", node)
+
+    def write_scans(self, folder: Path) -> dict[Sequence, Path]:
+        """For the worker: the aligned T1c and FLAIR, in the visit's own frame."""
+        paths = {
+            s: folder / f"{self._key}-aligned-{s}.nrrd"
+            for s in (Sequence.T1C, Sequence.FLAIR)
+            if self.node(s)
+        }
+        for sequence, path in paths.items():
+            write_for_worker(local_volume(self.node(sequence)), path)
+        return paths
 
     def clear(self, in_use: Collection[Node] = ()) -> None:
         """A segmentation that is corrected or in use stays, hidden, in the frame of the user's volumes."""

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import slicer
 
-from neuroonc.errors import InputError
-from neuroonc.imaging.files import write_volume
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles, reference_sequence
 from neuroonc.labels import OUR_SCHEME, Region
+from neuroonc.workflows.opening import OpenedStudy
 from NeuroOncSlicer import segments
+from NeuroOncSlicer.job import write_for_worker
+from NeuroOncSlicer.provenance import add_scan
 from NeuroOncSlicer.state import Node, State
 from NeuroOncSlicer.volumes import Snapshot, to_world, world_volume
 
@@ -86,11 +87,8 @@ class StudyNodes:
             else:
                 images[role] = segments.as_label_map(node)
         paths = {role: folder / f"{key}-{role}.nrrd" for role in images}
-        try:
-            for role, image in images.items():
-                write_volume(image, paths[role])
-        except RuntimeError as error:
-            raise InputError("The scans could not be written to Slicer's temporary folder.") from error
+        for role, image in images.items():
+            write_for_worker(image, paths[role])
         sequences = [sequence for sequence in Sequence if sequence in nodes]
         files = StudyFiles(
             scans={sequence: paths[sequence] for sequence in sequences},
@@ -103,6 +101,17 @@ class StudyNodes:
         )
         scans = {sequence: Snapshot.of(nodes[sequence]) for sequence in sequences}
         return TakenStudy(files, scans, nodes, self._conditions(key, options))
+
+    def adopt(self, key: str, title: str, study: OpenedStudy, options: list) -> TakenStudy:
+        """An opened result's scans become the inputs, as if it had been made from them here."""
+        for role in ROLES:
+            self.choose(key, role, None)
+        for sequence, scan in study.scans.items():
+            self.choose(
+                key, sequence, add_scan(scan, f"{title} {sequence.display_name}", study.files.scans[sequence])
+            )
+        scans = {sequence: Snapshot.of(self.node(key, sequence)) for sequence in study.scans}
+        return TakenStudy(study.files, scans, self.nodes(key), self._conditions(key, options))
 
     def mark_used(self, key: str, taken: TakenStudy | None) -> None:
         for role in ROLES:

@@ -26,7 +26,8 @@ SAID = {"yes": True, "no": False, None: None}
 
 def meningioma(options: Namespace) -> None:
     check_out(options)
-    clicks, models, extractor = _clicks(options), Models(options.model or SHIPPED), _extractor(options)
+    own_settings = options.radiomics_settings and radiomics.read_settings(options.radiomics_settings)
+    clicks, models, extractor = _clicks(options), Models(options.model or SHIPPED), _extractor(own_settings)
     model = CentreModel.from_json(read_model(options.centre_model)) if options.centre_model else None
     files = replace(study_files(options, options.study, "", "Scans"), labels=options.mask)
     delivery = delivery_of(options, {ONLY: files})
@@ -41,7 +42,7 @@ def meningioma(options: Namespace) -> None:
         missing = [radiomics.Features(reason=NO_RADIOMICS)] * len(found)
         features = extractor.features(scans[Sequence.T1C], masks) if extractor else missing
     tumours = [words.Tumour(n + 1, *each, answers[n], features[n]) for n, each in enumerate(found)]
-    result = assess_meningiomas(prepared, tumours, model)
+    result = assess_meningiomas(prepared, tumours, model, own_settings)
     save_meningiomas(result, options.out, overwrite=options.overwrite, delivery=delivery)
     for each in result.tumours:
         mass = each.tumour.mass
@@ -78,11 +79,9 @@ def _answers(options: Namespace, count: int) -> list[Answers]:
     ]
 
 
-def _extractor(options: Namespace) -> radiomics.Extractor | None:
+def _extractor(own_settings: str | None) -> radiomics.Extractor | None:
     if radiomics.installed():
-        return radiomics.Extractor(
-            radiomics.read_settings(options.radiomics_settings or radiomics.PAPERS_SETTINGS)
-        )
-    if options.radiomics_settings:
+        return radiomics.Extractor(radiomics.read_settings() if own_settings is None else own_settings)
+    if own_settings is not None:
         raise InputError(NO_RADIOMICS)
     return None

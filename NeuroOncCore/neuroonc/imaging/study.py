@@ -115,6 +115,11 @@ def _check_scan(name: str, scan: Volume) -> None:
         raise InputError(f"The {name} has only a few grey levels. It is a mask or nearly blank, not a scan.")
 
 
+def scan_mean(scan: Volume) -> float:
+    """Tells a scan from another on the same grid, whatever its file format and voxel order."""
+    return float(f"{scan.values.mean(dtype=np.float64):.6g}")
+
+
 def same_picture(first: np.ndarray, second: np.ndarray) -> bool:
     """Whether two aligned samples are one acquisition. Two real scans never agree this well."""
     return bool(first.std() and second.std() and np.corrcoef(first, second)[0, 1] > 0.995)

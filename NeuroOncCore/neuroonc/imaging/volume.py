@@ -74,6 +74,11 @@ class Grid:
     def corners(self) -> np.ndarray:
         return self.points(np.array(list(product(*((0, n - 1) for n in self.shape)))))
 
+    def coincides(self, other: "Grid") -> bool:
+        """Whether it has the same voxels in the patient, in whatever order."""
+        gaps = np.linalg.norm(self.corners()[:, None] - other.corners(), axis=-1).min(1)
+        return sorted(self.shape) == sorted(other.shape) and bool(gaps.max() < 0.1 * self.spacing.min())
+
     def part(self, box: Box) -> "Grid":
         """A box of the same lattice. It may reach beyond this grid."""
         shape = tuple(int(side.stop - side.start) for side in box)

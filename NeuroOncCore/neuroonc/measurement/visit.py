@@ -32,6 +32,7 @@ class VisitRecord:
     doubts: list[str]  # about the scans; any makes a verdict provisional
     labels_digest: str  # as delivered, before any edit
     placeholder: str | None = None  # why the outline, until it is edited, says nothing about this visit
+    scan_mean: float | None = None  # of the reference, to know it again
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "VisitRecord":

@@ -17,7 +17,7 @@ INPUTS = "inputs.json"
 
 def inputs_file(studies: Mapping[str, StudyFiles], folder: Path) -> bytes:
     visits = {
-        key: {s: _stored(source) for s, source in files.scans.items()} for key, files in studies.items()
+        key: {s: source_json(source) for s, source in files.scans.items()} for key, files in studies.items()
     }
     return json.dumps({"result": str(folder.resolve()), "visits": visits}, indent=2).encode()
 
@@ -36,7 +36,7 @@ def read_inputs(folder: Path) -> dict[str, StudyFiles]:
         raise InputError(f"{folder} does not say where its scans lie.") from error
 
 
-def _stored(source: Source) -> str | dict[str, Any]:
+def source_json(source: Source) -> str | dict[str, Any]:
     """Of a series, only the files: the patient is read from them again."""
     if isinstance(source, Series):
         return {"series": source.number, "files": [str(path.resolve()) for path in source.files]}

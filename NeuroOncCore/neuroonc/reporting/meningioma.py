@@ -41,6 +41,7 @@ class MeningiomaResult:
     model_version: str
     model: CentreModel | None
     tumours: list[AssessedTumour]
+    radiomics_settings: str | None = None  # the text of a parameter file; None for the paper's
 
 
 def headline(result: AssessedTumour) -> str:
@@ -107,7 +108,10 @@ def meningioma_json(result: MeningiomaResult, *, confirmed: bool) -> dict[str, A
         "edited": any(tumour["edited"] for tumour in tumours),
         "confirmed": confirmed,
         "tumours": tumours,
-        "settings": {"centre_model": result.model and result.model.to_json()},
+        "settings": {
+            "centre_model": result.model and result.model.to_json(),
+            "radiomics": result.radiomics_settings,
+        },
         "model_version": result.model_version,
         "study": result.record.to_json(),
     }
@@ -155,14 +159,13 @@ def _tumour_json(result: AssessedTumour) -> dict[str, Any]:
         "by_shape": {shape: asdict(each) for shape, each in prediction.by_shape.items()},
         "counts": [asdict(group) for group in prediction.groups],
         "basis": prediction.basis,
-        "radiomics": {"settings": features.settings, "version": features.version}
-        if features.values
-        else None,
+        "features": asdict(features),
         "reasons": {key: reason for key, reason in reasons.items() if reason},
         "provisional": bool(result.doubts),
         "warnings": caveat_lines(result),
         "edited": tumour.edited,
-        "outlined_with": tumour.origin.settings,
+        "origin": asdict(tumour.origin),
+        "digest": mass.digest,
     }
 
 

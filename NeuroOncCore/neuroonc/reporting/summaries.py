@@ -161,7 +161,7 @@ def of_series(result: course.SeriesResult, document: dict[str, Any]) -> Summary:
     """`document` is its JSON, which has the sums already. What bears on the latest call is said first."""
     last, plot = result.visits[-1], Course.of(result)
     deciding = (last.date, plot.nadir, plot.baseline)
-    visits = sorted(result.visits[::-1], key=lambda visit: visit.date not in deciding)
+    visits = sorted(result.visits, key=lambda visit: (visit.date in deciding, visit.date), reverse=True)
     doubts, notes = {}, {}
     for visit in visits:
         scans = visit.placed.visit.record.doubts * (visit.date in deciding)

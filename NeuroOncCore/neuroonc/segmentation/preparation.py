@@ -7,7 +7,7 @@ import numpy as np
 from neuroonc.errors import InputError
 from neuroonc.imaging.registration import MIN_SHARPNESS, Alignment, Target
 from neuroonc.imaging.sequences import Sequence
-from neuroonc.imaging.study import reference_sequence, refuse_doubles
+from neuroonc.imaging.study import reference_sequence, refuse_doubles, scan_mean
 from neuroonc.imaging.volume import Grid, Volume
 from neuroonc.segmentation.brain import check_brain, find_brain
 from neuroonc.segmentation.runtime import Models
@@ -27,6 +27,7 @@ class PreparedStudy:
     scans: dict[Sequence, Volume]  # on the brain's grid
     covered: dict[Sequence, np.ndarray]  # the brain voxels that each scan shows
     alignments: dict[Sequence, Alignment]  # to the reference
+    scan_mean: float  # of the reference
 
     def z_scores(self, sequence: Sequence) -> np.ndarray:
         """Clipped and z-scored within the brain; 0 outside it, and for a sequence that is missing."""
@@ -43,7 +44,7 @@ def prepare(
 ) -> PreparedStudy:
     reference = reference_sequence(scans)
     assert reference, "read_scans refuses a study without one"
-    grid = scans[reference].grid
+    grid, mean = scans[reference].grid, scan_mean(scans[reference])
     scans = {sequence: scan.in_lps_order() for sequence, scan in scans.items()}
     brain, source = _brain(scans[reference], brain_mask, models)
     others = [] if aligned else [sequence for sequence in scans if sequence is not reference]
@@ -57,7 +58,7 @@ def prepare(
     covered = {sequence: brain.values & _field_of_view(scan, brain.grid) for sequence, scan in scans.items()}
     scans = {sequence: scan.on(brain.grid, linear=True) for sequence, scan in scans.items()}
     _check_content(scans, covered, brain)
-    return PreparedStudy(reference, grid, brain, source, scans, covered, alignments)
+    return PreparedStudy(reference, grid, brain, source, scans, covered, alignments, mean)
 
 
 def align_studies(fixed: PreparedStudy, moving: PreparedStudy, failure: str) -> Alignment:

@@ -10,6 +10,7 @@ import numpy as np
 
 from neuroonc.errors import InputError
 from neuroonc.imaging.files import read_volume
+from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles
 from neuroonc.imaging.volume import Volume
 from neuroonc.reporting.folder import Content, write_result
@@ -29,7 +30,7 @@ class Delivery:
     report: bool = False
     dicom: bool = False
     identify: bool = False  # the report names the patient
-    pictures: Mapping[str, Volume] = field(default_factory=dict)  # by key: `shown` scans that are at hand
+    pictures: Mapping[str, Mapping[Sequence, Path]] = field(default_factory=dict)  # aligned scans, to draw
 
     def check(self) -> None:
         """Before the work, not after it."""
@@ -47,12 +48,18 @@ class Delivery:
 
     def scan_of(self, visit: VisitSummary) -> Volume | None:
         if visit.key in self.pictures:
-            return self.pictures[visit.key]
+            return read_volume(self.pictures[visit.key][visit.shown])
         if visit.key not in self.studies or not (source := self.studies[visit.key].scans.get(visit.shown)):
             return None
         return read_volume(source).moved(
             np.array(visit.record.sequences[visit.shown].get("matrix_ras", np.eye(4)))
         )
+
+
+def delivered(document: dict[str, Any]) -> list[str]:
+    """Which of a Delivery's extras a stored result has."""
+    names = document["files"]
+    return ["dicom"] * any(name.endswith(".dcm") for name in names) + ["report"] * (REPORT in names)
 
 
 def deliver(

@@ -4,11 +4,14 @@ import json
 from collections.abc import Sequence as List
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from neuroonc.errors import InputError, naming
+from neuroonc.imaging.files import read_volume
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles, read_scans
 from neuroonc.imaging.volume import Volume
@@ -17,12 +20,14 @@ from neuroonc.measurement import radiomics
 from neuroonc.measurement.anatomy import Anatomy
 from neuroonc.measurement.meningioma import MAX_TUMOURS, Mass, Origin, apart_from, separate_tumours
 from neuroonc.measurement.visit import Evidence
+from neuroonc.reporting.summary import ONLY
 from neuroonc.segmentation.anatomy import find_anatomy
 from neuroonc.segmentation.given import given_meningiomas
 from neuroonc.segmentation.meningioma.click import Survey, outline, survey
 from neuroonc.segmentation.meningioma.head import Head, head_of
 from neuroonc.segmentation.meningioma.hints import Hints
 from neuroonc.segmentation.runtime import Models
+from neuroonc.workflows.opening import Opened, open_result
 from neuroonc.workflows.progress import Progress, silent
 from neuroonc.workflows.segment import open_scans, outline_study
 
@@ -117,6 +122,27 @@ def compute_features(
 ) -> list[radiomics.Features]:
     progress("Computing radiomic features", 0.3)
     return radiomics.Extractor(settings).features(scan, masks)
+
+
+def open_meningiomas(
+    folder: Path, module: str, progress: Progress = silent
+) -> tuple[Opened, PreparedHead, dict[int, Mass]]:
+    """The scans are prepared afresh. labels.nii.gz says what is tumour, in case it was edited elsewhere."""
+    opened = open_result(folder, module)
+    study, record, stored = opened.studies[ONLY], opened.document["study"], opened.document["tumours"]
+    files = replace(study.files, chosen=frozenset(Sequence))
+    prepared, _ = prepare_head(files, scans=study.scans, aligned=record["aligned"], progress=progress)
+    tumour = read_volume(folder / "labels.nii.gz").on(prepared.evidence.record.grid).cropped()
+    numbers = np.full(tumour.values.shape, stored[0]["number"])
+    if len(stored) > 1 and (numbers := read_volume(folder / "tumours.nii.gz").on(tumour.grid).values).any():
+        nearest = ndimage.distance_transform_edt(numbers == 0, tumour.grid.spacing, False, True)
+        numbers = numbers[tuple(nearest)]
+    masks = {each["number"]: (numbers == each["number"]) & (tumour.values != 0) for each in stored}
+    return (
+        opened,
+        prepared,
+        {n: prepared.mass(tumour.with_values(m).cropped()) for n, m in masks.items() if m.any()},
+    )
 
 
 def _given_tumours(prepared: PreparedHead, given: list[Volume], *, split: bool) -> list[Outlined]:

@@ -30,11 +30,18 @@ FEATURE_CLASSES = ("shape", "shape2D", "firstorder", "glcm", "glrlm", "glszm", "
 
 
 def assess_meningiomas(
-    prepared: PreparedHead, tumours: list[Tumour], model: CentreModel | None = None
+    prepared: PreparedHead,
+    tumours: list[Tumour],
+    model: CentreModel | None = None,
+    radiomics_settings: str | None = None,
 ) -> MeningiomaResult:
     record = prepared.evidence.record
     return MeningiomaResult(
-        record, prepared.model_version, model, [_assess(t, record, model) for t in tumours]
+        record,
+        prepared.model_version,
+        model,
+        [_assess(t, record, model) for t in tumours],
+        radiomics_settings,
     )
 
 

@@ -24,6 +24,7 @@ def save_segmentation(
     model_version: str,
     folder: Path,
     *,
+    confirmed: bool = False,
     overwrite: bool = False,
     delivery: Delivery | None = None,
 ) -> None:
@@ -31,11 +32,11 @@ def save_segmentation(
     document: dict[str, Any] = {
         "reasons": {region: f"Not measured: {reason}" for region, reason in record.unmeasured.items()},
         "warnings": record.doubts,
-        "confirmed": False,
+        "confirmed": confirmed,
         "settings": {"stage": record.stage, "aligned": record.aligned},
         "model_version": model_version,
     }
-    summary = summaries.of_segmentation(visit, model_version)
+    summary = summaries.of_segmentation(visit, model_version, confirmed)
     deliver(summary, visit_json(visit) | document, visit_images(visit), folder, delivery, overwrite)
 
 

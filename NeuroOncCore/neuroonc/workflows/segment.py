@@ -68,7 +68,9 @@ def open_scans(
             doubts.append(swapped)
         if stage is not Stage.BEFORE:
             maps = {"subtraction": difference, "bright": contrast.bright_before_contrast(prepared)}
-    mask = given_labels(files.labels, files.scheme, prepared, stage, files.meningioma) if files.labels else None
+    mask = (
+        given_labels(files.labels, files.scheme, prepared, stage, files.meningioma) if files.labels else None
+    )
     marked = given_outline(files.non_enhancing, prepared) if files.non_enhancing else None
     return OpenStudy(prepared, stage, mask, marked, files, maps, doubts)
 
@@ -100,8 +102,10 @@ def outline_study(study: OpenStudy, models: Models, progress: Progress) -> Visit
         members=members,
         scheme=scheme,
         unmeasured=unmeasured,
-        doubts=study.doubts + quality.cut_off(outline.region(Region.WHOLE), prepared.grid, prepared.reference),
+        doubts=study.doubts
+        + quality.cut_off(outline.region(Region.WHOLE), prepared.grid, prepared.reference),
         labels_digest=outline.digest(prepared.grid),
+        scan_mean=prepared.scan_mean,
     )
     return Visit(outline, Evidence(record, maps))
 
