@@ -240,7 +240,8 @@ def _glioma_visit(key: str, title: str, visit: Visit, region: Region, lesions: L
     ]
     point = ordered[0].point_ras if ordered else _middle(visit)
     shown = _best(visit.record, region)
-    return VisitSummary(key, title, visit.record, visit.outline.labels, visit.edited, items, point, shown)
+    summary = VisitSummary(key, title, visit.record, visit.outline.labels, visit.edited, items, point, shown)
+    return replace(summary, non_enhancing=visit.outline.non_enhancing_map)
 
 
 def _series_visit(result: course.VisitResult, region: Region) -> VisitSummary:
