@@ -102,7 +102,7 @@ def test_a_series_keeps_its_findings_and_decisions(rano, synthetic, tmp_path):
     )
     open_in(rano, out)
     assert (
-        rano.calls == ["BASELINE", "SD (PD if new lesion B is accepted)"] and not rano.logic.segmenter.pending
+        rano.calls == ["BASELINE", "NE (PD if new lesion B is accepted)"] and not rano.logic.segmenter.pending
     )
     save(rano)
     assert stored(out) == before
