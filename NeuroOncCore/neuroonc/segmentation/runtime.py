@@ -15,6 +15,7 @@ SHIPPED = Path(__file__).resolve().parents[1] / "resources" / "models"
 MAX_MEMBERS = 9  # their votes share one 32-bit volume
 SIDE_MULTIPLE = 16
 GPU_PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider")
+_threads = 0  # as many as there are cores
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,12 @@ class Models:
         return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
 
 
+def limit_threads(count: int) -> None:
+    """For a process that shares the cores with others."""
+    global _threads
+    _threads = count
+
+
 @cache
 def _runtime() -> ModuleType:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # official builds report to their maker unless told first
@@ -62,6 +69,7 @@ def logits(model: Path, channels: np.ndarray) -> np.ndarray:
     padded = np.pad(channels, [(0, 0)] + [(0, -n % SIDE_MULTIPLE) for n in channels.shape[1:]])
     providers = [name for name in GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
     options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = _threads
     options.add_session_config_entry("session.use_env_allocators", "1")
     try:
         session = onnxruntime.InferenceSession(str(model), options, [*providers, "CPUExecutionProvider"])

@@ -1,0 +1,1 @@
+"""`neuroonc cohort`: sources give patients, plans make cases of them, and workers run those."""

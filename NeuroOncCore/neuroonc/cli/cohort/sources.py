@@ -1,0 +1,168 @@
+"""The patients of a cohort, from a folder tree, a PACS export, a BIDS data set or a manifest."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from neuroonc.cli.cohort.visits import (
+    Patient,
+    Visit,
+    dicom_visits,
+    holds_scan_files,
+    subfolders,
+    top_folders,
+    visits_in,
+)
+from neuroonc.errors import InputError, naming
+from neuroonc.imaging.dicom.export import PatientStudies, by_patient
+from neuroonc.imaging.dicom.headers import read_series
+from neuroonc.imaging.dicom.sniff import files_under, holds_dicom, is_dicom
+from neuroonc.imaging.files import image_stem
+from neuroonc.imaging.study import image_files
+from neuroonc.tables.cells import shown
+from neuroonc.tables.manifest import DATES, PLACES
+from neuroonc.tables.paths import find_file, find_folder
+from neuroonc.tables.rows import Row
+
+_NO_ID = re.compile(r"(?i)anon[a-z]*|unknown|none|0*")
+_EXPORTED = re.compile(
+    r"(?i)dicom\w*|ihe_pdi|images?|(pat?|stu?|dir)\d{5,}|[\d.]{20,}"
+)  # not a person's choice
+
+
+@contextmanager
+def failing_alone(patient: Patient) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        patient.error = str(error)
+    except OSError as error:
+        patient.error = f"A folder of this patient cannot be read ({error.strerror})."
+
+
+def tree_patients(root: Path) -> list[Patient]:
+    tops = subfolders(root)
+    if (root / "dataset_description.json").exists() or any(root.glob("sub-*/**/anat")):
+        tops = [top for top in tops if top.name.startswith("sub-")]
+    patients, exported = [], []
+    for top in tops:
+        with failing_alone(patient := Patient(top.name)):
+            if not holds_scan_files(top) and holds_dicom(top):
+                exported.append(top)
+                continue
+            patient.visits = visits_in(top, top.name)
+            patient.table = next(top.glob("visits.csv"), None)
+        patients.append(patient)
+    loose = (path for path in sorted(root.iterdir()) if path.name.upper() != "DICOMDIR" and is_dicom(path))
+    found = by_patient(read_series(chain(loose, *map(files_under, exported))))
+    if found:  # a viewer and the like come with an export
+        patients = [
+            each for each in patients if each.error or any(map(image_stem, files_under(root / each.name)))
+        ]
+    return _once_each(patients + _exported_patients(root, found, exported))
+
+
+def loose_masks(root: Path, pattern: str) -> list[Patient]:
+    """For `measure`: a folder with one file a patient."""
+    masks = [path for path in image_files(root) if path.match(pattern.replace("{patient}", "*"))]
+    return _once_each([Patient(image_stem(path) or "", [Visit(None, mask=path)]) for path in masks])
+
+
+def name_parts(found: PatientStudies) -> list[str]:
+    """What must reach no output. An anonymiser's name, which repeats the ID, may."""
+    parts = re.findall(r"[^\W\d_]{2,}", found.patient.name)
+    return [part for part in parts if part.casefold() not in found.patient.id.casefold()]
+
+
+def _exported_patients(root: Path, found: list[PatientStudies], folders: list[Path]) -> list[Patient]:
+    homes = [top_folders(root, each.studies) for each in found]
+    dwellers, patients = Counter(chain(*homes)), []
+    for each, home in zip(found, homes, strict=True):
+        one_id_for_all = len(found) == 1 or _NO_ID.fullmatch(each.patient.id)
+        own = all(dwellers[top] == 1 and _may_name(top, each) for top in home)
+        if own and (len(home) == 1 or one_id_for_all):
+            for top in sorted(home):
+                with failing_alone(patient := Patient(top)):
+                    patient.visits = (
+                        dicom_visits(root / top, each) if len(home) == 1 else visits_in(root / top, top)
+                    )
+                patients.append(patient)
+            continue
+        with failing_alone(patient := Patient(each.patient.id or "no ID")):
+            if len(home) > 1 and _NO_ID.fullmatch(each.patient.id):
+                raise InputError("With no real DICOM patient ID, these folders may be of several patients.")
+            patient.visits = dicom_visits(root / min(home) if len(home) == 1 else root, each)
+        patients.append(patient)
+    if unread := sum(folder.name not in dwellers for folder in folders):
+        patients.append(Patient("unreadable DICOM", error=f"{unread} folders hold only damaged DICOM files."))
+    return patients
+
+
+def _may_name(folder: str, found: PatientStudies) -> bool:
+    telling = any(part.casefold() in folder.casefold() for part in name_parts(found))
+    return bool(folder) and not telling and not _EXPORTED.fullmatch(folder)
+
+
+def _once_each(patients: list[Patient]) -> list[Patient]:
+    counts = Counter(patient.name for patient in patients)
+    shared = "{} patients have this name or ID. Give each a folder of their own, with another name."
+    return [
+        each if counts[name] == 1 else Patient(name, error=shared.format(counts[name]))
+        for name, each in {patient.name: patient for patient in patients}.items()
+    ]
+
+
+def manifest_patients(rows: list[Row], base: Path) -> list[Patient]:
+    patients: dict[str, Patient] = {}
+    for row in rows:
+        patient = patients.setdefault(row.cells["patient"], Patient(row.cells["patient"]))
+        with failing_alone(patient), naming(f"line {row.line}"):
+            _add_row(patient, row, base)
+    return list(patients.values())
+
+
+def _add_row(patient: Patient, row: Row, base: Path) -> None:
+    cells = dict.fromkeys([*PLACES, *DATES, "visit", "event"], "") | row.cells
+    for name in DATES:
+        if not re.fullmatch(r"(\d{4}-\d\d-\d\d( \d\d:\d\d)?)?", cells[name]):
+            raise InputError(f"the {name} {shown(cells[name])} is not a date. Write it as 2026-03-31.")
+    if cells["visits"]:
+        patient.table = find_file(cells["visits"], "the visits table", base)
+    sides = [side for side in ("pre", "post") if cells[side]]
+    for side in sides:
+        visit = _one(_visits_at(cells[side], cells, base), f"the folder {shown(cells[side])}")
+        patient.visits.append(replace(visit, name=side))
+    is_visit = cells["study"] or cells["labels"] or ((cells["date"] or cells["visit"]) and not cells["event"])
+    if sides or not is_visit:
+        patient.facts.append(row)
+        return
+    visits = _visits_at(cells["study"], cells, base) if cells["study"] else [Visit(None)]
+    if len(visits) > 1 and (cells["visit"] or cells["date"]):
+        chosen = [
+            v
+            for v in visits
+            if cells["visit"] in ({v.name} - {""}) or v.when[:10] == (cells["date"][:10] or None)
+        ]
+        visits = [_one(chosen, "of that name or date, the folder")]
+    if len(visits) > 1:
+        patient.facts.append(row)
+        patient.visits += visits
+        return
+    (visit,) = visits
+    label, when = cells["visit"] or cells["date"][:10] or visit.label, cells["date"] or visit.when
+    name = cells["visit"] or visit.name or Path(cells["study"].replace("\\", "/")).name
+    patient.visits.append(replace(visit, label=label, name=name, when=when, row=row))
+
+
+def _visits_at(text: str, cells: dict[str, str], base: Path) -> list[Visit]:
+    return visits_in(find_folder(text, "the study folder", base), cells["dicom id"] or cells["patient"])
+
+
+def _one(visits: list[Visit], what: str) -> Visit:
+    if len(visits) != 1:
+        raise InputError(f"{what} holds {len(visits)} visits. Name one visit's folder, or give its date.")
+    return visits[0]
