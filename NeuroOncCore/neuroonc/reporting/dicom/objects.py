@@ -19,12 +19,17 @@ SEG, SR = "seg.dcm", "sr.dcm"
 def check_sources(studies: Mapping[str, StudyFiles]) -> None:
     if not studies:
         raise InputError("DICOM objects belong to a study's DICOM scans, and this result has no scans.")
-    refuse_two_patients([_reference(key, studies) for key in studies])
+    references = [_reference(key, studies) for key in studies]
+    refuse_two_patients(references)
+    with tags.quietly():
+        for series in references:
+            read_source(series)
 
 
 def dicom_files(summary: Summary, studies: Mapping[str, StudyFiles]) -> dict[str, bytes]:
     """By their paths in the result folder."""
-    files, identities = {}, dict[str, Identity]()
+    files: dict[str, bytes] = {}
+    identities: dict[str, Identity] = {}
     for visit in summary.visits:
         series = _reference(visit.key, studies)
         meningioma = summary.job == MENINGIOMA or studies[visit.key].meningioma

@@ -9,7 +9,7 @@ from pydicom.sr.codedict import codes
 from pydicom.uid import MRImageStorage
 
 from neuroonc import __version__
-from neuroonc.imaging.dicom.codes import ABNORMAL, UNION, Code
+from neuroonc.imaging.dicom.codes import ABNORMAL, NON_ENHANCING, UNION, Code
 from neuroonc.imaging.volume import RAS_LPS
 from neuroonc.reporting.dicom.segments import Segment
 from neuroonc.reporting.dicom.source import PRODUCT, Source, concept, dataset, new_object
@@ -30,7 +30,7 @@ def segmentation(
     for column, segment in enumerate(segments):
         used = segment.mask.values.any((1, 2)) | ~segment.mask.values.any()
         touched[source.start(segment.mask)[0] + np.flatnonzero(used), 0, 0, column] = True
-    slices = np.flatnonzero(touched.any((1, 2, 3)))
+    slices = np.flatnonzero(touched.any((1, 2, 3))).tolist()
     seg = hd.seg.Segmentation(
         source_images=[_stand_in(source, index) for index in slices],
         pixel_array=touched[slices],
@@ -56,7 +56,7 @@ def origin(segment: Segment, visit: VisitSummary) -> tuple[str, str]:
     """The algorithm type, and the same in words."""
     item, record = segment.item, visit.record
     edited = item.edited if item and item.edited is not None else visit.edited
-    if record.scheme or (item and item.given):
+    if record.scheme or (item and item.given) or segment.code == NON_ENHANCING:
         kind, words = "MANUAL", f"Given as a mask or drawn, not outlined by {PRODUCT}"
     elif record.members:
         kind, words = "SEMIAUTOMATIC" if edited else "AUTOMATIC", "Outlined by the networks"
@@ -70,7 +70,7 @@ def _description(
 ) -> hd.seg.SegmentDescription:
     kind, words = origin(segment, visit)
     family = codes.DCM.ArtificialIntelligence if visit.record.members else codes.DCM.DeformableModels
-    version = f"{__version__}, models {summary.model_version}"[:64]
+    version = (__version__ + f", models {summary.model_version}" * bool(summary.model_version))[:64]
     description = hd.seg.SegmentDescription(
         segment_number=number,
         segment_label=segment.title,

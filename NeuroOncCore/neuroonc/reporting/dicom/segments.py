@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuroonc.imaging.dicom.codes import LABEL_CODES, NEOPLASM, PRIVATE, UNION, Code
+from neuroonc.imaging.dicom.codes import LABEL_CODES, NEOPLASM, NON_ENHANCING, PRIVATE, UNION, Code
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Label, Region
 from neuroonc.reporting.dicom.source import Source, derived_uid
@@ -53,6 +53,10 @@ def segments_of(visit: VisitSummary, source: Source, identities: dict[str, Ident
     for label in LABEL_CODES:
         if (mask := labels.with_values(remaining == label).cropped()).values.any():
             segments.append(_remainder(label, mask, visit, source))
+    if visit.non_enhancing and visit.non_enhancing.values.any():
+        mask, title = source.placed([visit.non_enhancing]), "Non-enhancing tumour"
+        colour = STYLES["non_enhancing"].colour
+        segments.append(Segment(title, mask, NON_ENHANCING, UNION, colour, identity_of(title, source)))
     if not segments:  # a SEG must have a segment and a frame
         nothing, title = labels.with_values(remaining > 0).cropped(), "Nothing outlined"
         code, colour = LABEL_CODES[Label.ENHANCING], STYLES["enhancing"].colour

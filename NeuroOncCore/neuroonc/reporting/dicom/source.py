@@ -1,21 +1,23 @@
 """The series that a visit was outlined on, as our objects refer to it, and what each takes over from it."""
 
+import re
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from functools import reduce
 from io import BytesIO
 from typing import Any
 
 import highdicom as hd
 import numpy as np
-from pydicom import Dataset, dcmread
+from pydicom import Dataset
 from pydicom.uid import generate_uid
 
 from neuroonc import __version__
 from neuroonc.imaging.dicom import tags
 from neuroonc.imaging.dicom.codes import PRIVATE, Code
 from neuroonc.imaging.dicom.headers import frames_of
+from neuroonc.imaging.dicom.pixels import read_file
 from neuroonc.imaging.dicom.series import Series
 from neuroonc.imaging.dicom.stack import NoVolumeError, one_contrast, stack
 from neuroonc.imaging.volume import Grid, Volume
@@ -23,6 +25,7 @@ from neuroonc.imaging.volume import Grid, Volume
 PRODUCT = "NeuroOnc"
 NAMESPACE = uuid.UUID("6f1d7c0e-52b4-4c8a-9a57-3e0b8d41c2f9")  # changing it changes every lesion's identity
 SLACK = 0.1  # of a voxel: positions in headers are rounded, and each reader mends that in its own way
+TIME = re.compile(r"([01]\d|2[0-3])([0-5]\d([0-5]\d(\.\d{1,6})?)?)?")
 ALWAYS = ("PatientName", "PatientID", "StudyID", "AccessionNumber", "ReferringPhysicianName")
 IF_STATED = ("IssuerOfPatientID", "StudyDescription")
 
@@ -53,7 +56,7 @@ class Source:
     def placed(self, pieces: list[Volume]) -> Volume:
         """Together, in a tight box of this grid."""
         box = self.grid.clip(*(piece.grid for piece in pieces))
-        return Volume(np.maximum.reduce([piece.on(box).values for piece in pieces]), box.affine).cropped()
+        return Volume(reduce(np.maximum, (piece.on(box).values for piece in pieces)), box.affine).cropped()
 
     def start(self, mask: Volume) -> np.ndarray:
         """The slice, row and column at which a placed mask begins."""
@@ -69,10 +72,8 @@ class Source:
 
 def read_source(series: Series) -> Source:
     try:
-        files = {path: dcmread(path, force=True, stop_before_pixels=True) for path in series.files}
+        files = {path: read_file(path) for path in series.files}
         frames, grid = stack(one_contrast(f for path, data in files.items() for f in frames_of(data, path)))
-    except OSError as error:
-        raise series.refusal("has a file that is gone or may not be read") from error
     except NoVolumeError as error:
         raise series.refusal(str(error)) from error
     slices = [
@@ -109,16 +110,17 @@ def _study(data: Dataset) -> Dataset:
         PatientBirthDate=born,
         PatientSex=sex if sex in ("M", "F", "O") else "",
         StudyDate=day,
-        StudyTime=clock if tags.moment(date.min, clock) else "",
+        StudyTime=clock if TIME.fullmatch(clock) else "",
     )
 
 
 def _text(data: Dataset, keyword: str) -> str:
     """Some systems write UTF-8 and do not say so."""
+    text = str(data.get(keyword) or "")
     if not data.get("SpecificCharacterSet"):
         with suppress(UnicodeError):
-            return str(data.get(keyword) or "").encode("latin-1").decode()
-    return tags.text(data, keyword)
+            return text.encode("latin-1").decode()
+    return text
 
 
 def new_object(series_number: int, description: str) -> dict[str, Any]:
@@ -149,5 +151,6 @@ def concept(code: Code) -> hd.sr.CodedConcept:
 
 def dataset(**values: object) -> Dataset:
     data = Dataset()
-    data.update(values)
+    for keyword, value in values.items():
+        setattr(data, keyword, value)
     return data

@@ -62,13 +62,12 @@ class Report:
     def _verdict(self) -> Content:
         """What holds for the whole job is said at its last visit, and at no earlier one."""
         summary, call = self.summary, self.visit.call
+        if call is None and self.visit is summary.visits[-1]:
+            basis = _texts(concepts.COMMENT, [*summary.lines, *summary.reasons])
+            return _texts(concepts.CONCLUSION, [summary.headline]) + basis + self._figures("")
         if call is None:
-            said = [summary.headline, *summary.lines, *summary.reasons] * (self.visit is summary.visits[-1])
-            return [
-                *_texts(concepts.CONCLUSION, said[:1]),
-                *_texts(concepts.COMMENT, said[1:]),
-                *self._figures(""),
-            ]
+            where = f"The conclusion and its basis are in the other report: {summary.visits[-1].title}."
+            return _texts(concepts.COMMENT, [where]) + self._figures("")
         content = [_coded(concepts.RESPONSE, concepts.CALLS[call.call] if call.call else concepts.UNKNOWN)]
         if call.computed and call.computed != call.call:
             content.append(_coded(concepts.COMPUTED, concepts.CALLS[call.computed]))
@@ -100,12 +99,15 @@ class Report:
 
     @cached_property
     def _doubts(self) -> list[str]:
-        why = placeholder(self.visit)
-        return self._own(self.summary.doubts) + ([f"The outline is a placeholder: {why}"] if why else [])
+        """A series' summary has the scans' doubts only where they bear on its latest call."""
+        doubts, why = self._own(self.summary.doubts), placeholder(self.visit)
+        doubts += [each for each in self.visit.record.doubts if each not in " ".join(doubts)]
+        return doubts + [f"The outline is a placeholder: {why}"] * bool(why)
 
     def _own(self, lines: list[str]) -> list[str]:
-        others = tuple(f"{each.key}: " for each in self.summary.visits if each is not self.visit)
-        return [line for line in lines if not line.startswith(others)]
+        """Without those that begin with the dates of other visits alone."""
+        others = {each.key for each in self.summary.visits if each is not self.visit}
+        return [line for line in lines if not others.issuperset(line.partition(": ")[0].split(", "))]
 
     def _figures(self, lesion: str) -> Content:
         keys = {self.visit.key} | ({ONLY} if self.visit is self.summary.visits[-1] else set())
