@@ -9,7 +9,8 @@ from neuroonc.reporting.course import SeriesResult
 ALL, TARGETS, NADIR = "All lesions", "Targets", "Nadir"
 PROGRESSION, RESPONSE = "Progression threshold", "Response threshold"
 _GREEN = (0.15, 0.6, 0.25)
-COLOURS: dict[str, tuple[float, float, float]] = {call: _GREEN for call in Call} | {
+COLOURS: dict[str, tuple[float, float, float]] = {
+    **dict.fromkeys(Call, _GREEN),
     Call.PD: (0.85, 0.15, 0.15),
     Call.PD_PRELIM: (0.95, 0.55, 0.1),
     Call.SD: (0.2, 0.45, 0.8),

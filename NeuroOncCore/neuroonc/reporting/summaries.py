@@ -173,7 +173,7 @@ def of_series(result: course.SeriesResult, document: dict[str, Any]) -> Summary:
     return Summary(
         job="rano",
         title=f"Response by {result.reading.criteria.title}",
-        headline=course.headline(last),
+        headline=course.headline(last) + ", set by the reader" * (last.call.call != last.call.computed),
         lines=[last.call.reason, *reversed(course.episode_lines(result)), *across],
         table=[course.table_header(result), *course.table_rows(result)],
         reasons=[f"{visit.date}: {visit.call.reason}" for visit in result.visits],
@@ -195,7 +195,6 @@ def of_meningiomas(result: meningioma.MeningiomaResult, labels: Volume, document
     rows, figures, items, reasons, doubts, warnings = [], [], [], [], {}, {}
     for each, stored in zip(result.tumours, document["tumours"], strict=True):
         name, mass = str(each.tumour.number), each.tumour.mass
-        prefix = f"Tumour {name}: " * (count > 1)
         site, estimate = each.site.words if each.site else "–", each.prediction.estimate
         chance = meningioma.chance_text(estimate) if estimate else "no figure"
         rows.append((name, meningioma.size_line(mass), site, stored["shape"] or "–", chance))
@@ -205,10 +204,13 @@ def of_meningiomas(result: meningioma.MeningiomaResult, labels: Volume, document
         figures += [Figure(key, stored[key], lesion=name) for key in (*SIZES, "location", "shape")]
         item = Item(name, "meningioma", [mass.mask], mass.diameters, (site,) * bool(each.site))
         items.append(replace(item, given=not each.tumour.origin.settings, edited=each.tumour.edited))
-        others = [] if each is first else [meningioma.headline(each), *meningioma.basis_lines(each)[:-1]]
-        reasons += [
-            prefix + line for line in (*others, meningioma.site_line(mass), meningioma.shape_line(mass))
-        ]
+        others = (
+            []
+            if each is first
+            else [f"{meningioma.headline(each).rstrip('.')}.", *meningioma.basis_lines(each)[:-1]]
+        )
+        said = [*others, meningioma.site_line(mass), meningioma.shape_line(mass)]
+        reasons += [" ".join([f"Tumour {name}:", *said])] if count > 1 else said
         doubts[name], warnings[name] = each.doubts, each.prediction.notes
     say = partial(_said_once, every="Every tumour", each="Tumour {}")
     point = first.tumour.mass.diameters.longest.mean(0)

@@ -18,6 +18,7 @@ from neuroonc.reporting.styles import STYLES
 from neuroonc.reporting.summary import VisitSummary
 
 MARGIN, GAP, PADDING = 15 * mm, 2 * mm, 6
+SPARE = 14 * mm  # the most that a column gets beyond its text
 WIDTH = A4[0] - 2 * MARGIN
 NUMBER = re.compile(r"[-<>\d.%×– ]*( to [\d.]+)?")
 ALL = (0, 0), (-1, -1)
@@ -52,11 +53,12 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Flowable:
         _filling(np.add(widths, 2 * PADDING + 1)),
         style=[*padding(PADDING, PADDING, 1.5), *rules],
         repeatRows=1,
+        hAlign="LEFT",
     )
 
 
-def picture_rows(pictures: Sequence[Picture], columns: int, largest: float = 60 * mm) -> list[Flowable]:
-    side, rows = min((WIDTH + GAP) / columns - GAP, largest), []
+def picture_rows(pictures: Sequence[Picture], columns: int) -> list[Flowable]:
+    side, rows = (WIDTH + GAP) / columns - GAP, []
     for start in range(0, len(pictures), columns):
         chosen = pictures[start : start + columns]
         cells = [
@@ -97,7 +99,7 @@ def legend(visits: Sequence[VisitSummary]) -> list[Flowable]:
 def _filling(widths: np.ndarray) -> list[float]:
     """Spare room is shared out; otherwise all are cut to the one limit at which they fill the page."""
     if widths.sum() <= WIDTH:
-        return (widths + (WIDTH - widths.sum()) / len(widths)).tolist()
+        return (widths + min((WIDTH - widths.sum()) / len(widths), SPARE)).tolist()
     limits = np.sort([0, *widths])
     limit = np.interp(WIDTH, [np.minimum(widths, each).sum() for each in limits], limits)
     return np.minimum(widths, limit).tolist()

@@ -24,7 +24,6 @@ from neuroonc.reporting.summary import ScanOf, Summary
 rl_config.useA85 = 0  # that encoding makes the file a quarter larger, and is slow
 TOP, BOTTOM = A4[1] - 13 * mm, 21 * mm
 PLOT_HEIGHT = 46 * mm
-LONG_HEADLINE = 110  # characters
 LATER_COLUMNS = 4
 
 
@@ -45,38 +44,35 @@ def report_pdf(summary: Summary, scan_of: ScanOf, patient: str | None = None) ->
 def _story(summary: Summary, pictures: Pictures, room: float) -> list[Flowable]:
     header, *rows = summary.table or [()]
     course = bool(summary.course)
-    style = text.LONG_HEADLINE if len(summary.headline) > LONG_HEADLINE else text.HEADLINE
+    style = next((s for s in text.HEADLINES if text.width(summary.headline, s) < WIDTH), text.HEADLINES[-1])
     headline = Section("Headline", [summary.headline], 1, style=style, titled=False)
-    doubts = Section("Provisional, because", summary.doubts, 4, alert=True)
+    doubts = Section("Why it is provisional", summary.doubts, 4, alert=True)
     basis = Section("Basis", summary.lines, 6, style=text.BODY, titled=False)
     warnings = Section("Warnings", summary.warnings, 3)
     table = Section("Table", rows, 5, header, titled=False, latest=course)
     reasons = Section("Reasons", summary.reasons, 0, latest=course)
-    figures = _figures(summary, pictures)
-    room = share_out([headline, doubts, basis, warnings, table, reasons], room - blocks.height(figures) - 1)
+    lesions, figures = lesion_list(summary.visits), _figures(summary, pictures)
+    texts = [headline, doubts, basis, warnings, table, reasons]
+    share_out([*texts, lesions], room - blocks.height(figures) - 1)
+    lesions.shown *= not lesions.cut  # a part of that list would mislead
 
     def first(*sections: Section) -> list[Flowable]:
         return [part for section in sections for part in section.on_first_page(section.shown)]
 
-    page = [*first(headline, basis, doubts), *figures, *first(table, warnings, reasons)]
-    cut = [section for section in (headline, basis, doubts, warnings, table, reasons) if section.cut]
-    later = [part for section in cut for part in section.in_full()]
+    page = [*first(headline, basis, doubts), *figures, *first(table, warnings, reasons, lesions)]
+    later = [part for section in texts if section.cut for part in section.in_full()]
     for title, gallery in pictures.later.items():
         later += [*heading(title, 70 * mm), *blocks.picture_rows(gallery, LATER_COLUMNS)]
         later += blocks.legend(summary.visits)
-    if summary.job != "meningioma":  # its table is that list
-        lesions = lesion_list(summary.visits)
-        share_out([lesions], room)
-        page, later = (page, later + lesions.in_full()) if lesions.cut else (page + first(lesions), later)
+    later += lesions.in_full() if lesions.cut else []
     return [*page, PageBreak(), *later] if later else page
 
 
 def _figures(summary: Summary, pictures: Pictures) -> list[Flowable]:
-    if not pictures.key:
-        return []
-    count = len(pictures.key)
-    rows = blocks.picture_rows(pictures.key, 4 if count == 4 else 3, (50 if count > 4 else 60) * mm)
-    figures = [Spacer(0, 4), *rows, *blocks.legend(summary.visits)]
+    figures = []
+    if pictures.key:
+        rows = blocks.picture_rows(pictures.key, 4 if len(pictures.key) == 4 else 3)
+        figures += [Spacer(0, 4), *rows, *blocks.legend(summary.visits)]
     if summary.course and len(summary.visits) > 1:
         plot = course_png(summary.course, summary.visits, (WIDTH / inch, PLOT_HEIGHT / inch))
         figures += [Spacer(0, 6), Image(BytesIO(plot), WIDTH, PLOT_HEIGHT)]
@@ -92,11 +88,11 @@ def _head(summary: Summary, patient: str | None) -> list[Flowable]:
     if patient:
         cells.append([paragraph(patient, text.STRONG), ""])
         look.append(("SPAN", (0, 1), (1, 1)))
-    return [Table(cells, [WIDTH - wide, wide], style=look)]
+    return [Table(cells, [WIDTH - wide, wide], style=look), Spacer(0, 3)]
 
 
 def _versions(summary: Summary) -> str:
-    model = f"Model {summary.model_version}" if summary.model_version else "No network was used"
+    model = f"Model {summary.model_version}" if summary.model_version else "No model"
     return f"Made on {date.today()} by NeuroOnc {__version__}. Result format {FORMAT_VERSION}. {model}."
 
 

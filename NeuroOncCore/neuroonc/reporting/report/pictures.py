@@ -8,14 +8,19 @@ import numpy as np
 
 from neuroonc.errors import InputError
 from neuroonc.imaging.volume import Volume, transform_points
+from neuroonc.measurement.case import POST
 from neuroonc.measurement.diameters.result import Plane
 from neuroonc.reporting.course import call_name
 from neuroonc.reporting.curves import Course
-from neuroonc.reporting.report.slices import View, draw
+from neuroonc.reporting.report.slices import View, add_locator, draw
 from neuroonc.reporting.summary import Item, ScanOf, Summary, VisitSummary
 
 KEY_PIXELS, LATER_PIXELS = 640, 420
 ON_SLICE_MM = 0.1
+CLOSEST_MM, CLOSE_SHARE = 90, 2.4  # a close-up's side: at least, and as a multiple of the lesion's
+WIDEST_CLOSE_MM = 160  # beyond which the whole head is shown
+REMARKS = {"proposal": "new, undecided"}
+KINDS = {"core": "core", "whole": "FLAIR lesion"}  # the others need no word
 MAX_NAMED = 3  # lesions on one picture
 MAX_OTHERS = 20  # lesions with a picture of their own
 
@@ -27,6 +32,7 @@ class Shot:
     title: str
     item: Item | None = None  # what it is a picture of
     note: str = ""
+    close: View | None = None  # the part of the view that fills the picture
 
     @property
     def items(self) -> list[Item]:
@@ -35,7 +41,9 @@ class Shot:
         return [*filter(None, [self.item]), *others][:MAX_NAMED]
 
     def _measured_here(self, item: Item) -> bool:
-        return bool(item.diameters and np.abs(self.view.local(_ends(item))[:, 2]).max() < ON_SLICE_MM)
+        reach = self.close.mm / 2 if self.close else np.inf
+        limits = reach, reach, ON_SLICE_MM
+        return bool(item.diameters and (np.abs((self.close or self.view).local(_ends(item))) < limits).all())
 
 
 @dataclass(frozen=True)
@@ -56,8 +64,10 @@ def pictures_of(summary: Summary, scan_of: ScanOf) -> Pictures:
     if not summary.visits:
         return Pictures([], {})
     visits, last = summary.visits, summary.visits[-1]
-    key = _course(visits, summary.course) if summary.course else _three_planes(visits)
+    key = _close_up(_course(visits, summary.course)) if summary.course else _three_planes(visits)
     scans = {visit: _scan(scan_of, visit) for visit in {last, *(shot.visit for shot in key)}}
+    if not any(scans.values()) and not any(visit.labels.values.any() for visit in visits):
+        return Pictures([], {})
     key = [_fitted(shot, scans[shot.visit]) for shot in key]
     key = _at_one_scale(key if summary.course else _at_one_place(key))
 
@@ -68,18 +78,30 @@ def pictures_of(summary: Summary, scan_of: ScanOf) -> Pictures:
     def shown(shot: Shot) -> bool:
         return any(each.visit is shot.visit and shot.item in (None, *each.items) for each in key)
 
-    each_visit = [_own(visit, _dated(visit)) for visit in visits]
-    others = [shot for item in last.items if not shown(shot := _of(last, item, f"Lesion {item.name}"))]
+    each_visit = [_own(visit, _titled(visit)) for visit in visits]
+    each_visit = _close_up(each_visit) if summary.course else [s for s in each_visit if not shown(s)]
+    others = [shot for item in last.items if not shown(shot := _of(last, item, _called(item, last)))]
     heading = f"Other lesions: {last.title}" if len(visits) > 1 else "Other lesions"
     heading += f" (the first {MAX_OTHERS} of {len(others)})" * (len(others) > MAX_OTHERS)
     galleries = {
-        "Each visit": [] if all(map(shown, each_visit)) else each_visit,
-        heading: others[:MAX_OTHERS],
+        "Each visit" if summary.course else "The main lesion": []
+        if all(map(shown, each_visit))
+        else each_visit,
+        heading: _close_up(others[:MAX_OTHERS]),
     }
     return Pictures(
         [_picture(shot, scans[shot.visit], KEY_PIXELS) for shot in key],
         {title: list(map(later, shots)) for title, shots in galleries.items() if shots},
     )
+
+
+def name_of(item: Item, visit: VisitSummary) -> str:
+    """Without its visit's key, which the page gives in words."""
+    return item.name.removeprefix(f"{visit.key} ")
+
+
+def remarks_of(item: Item) -> list[str]:
+    return [*filter(None, [KINDS.get(item.kind)]), *(REMARKS.get(each, each) for each in item.remarks)]
 
 
 def size_text(item: Item) -> str:
@@ -92,27 +114,23 @@ def ml_text(ml: float) -> str:
 
 
 def _three_planes(visits: Sequence[VisitSummary]) -> list[Shot]:
-    """A row for each visit. Before surgery, it shows the place of the largest remnant."""
-    last, shots = visits[-1], []
-    for visit in visits:
-        same = visit is not last and visit.placed
-        for shot in _planes(last if same else visit):
-            title = visit.title if len(visits) > 1 else ""
-            if same:
-                view = shot.view.moved(_between(last, visit))
-                shots.append(Shot(visit, view, title, note="The same place as below"))
-            else:
-                shots.append(
-                    replace(shot, title=title, note="" if visit.placed else "Not aligned with below")
-                )
-    return shots
+    """A row for each visit. Around an operation, both show the place of the largest remnant."""
+    *earlier, last = visits
+    below = _planes(last, last.title if earlier else "")
+    if not earlier:
+        return below
+    before = earlier[0]
+    if not before.placed:
+        return _planes(before, f"{before.title}, not aligned") + below
+    title, matrix = f"{before.title}, the same place", _between(last, before)
+    return [Shot(before, shot.view.moved(matrix), title) for shot in below] + below
 
 
-def _planes(visit: VisitSummary) -> list[Shot]:
-    first = _own(visit, "")
+def _planes(visit: VisitSummary, title: str) -> list[Shot]:
+    first = _own(visit, title)
     others = [plane for plane in Plane if plane is not first.view.plane]
     views = [View.through(first.view.centre, visit.record.grid, plane) for plane in others]
-    return [first, *(Shot(visit, view, "") for view in views)]
+    return [first, *(Shot(visit, view, title) for view in views)]
 
 
 def _course(visits: Sequence[VisitSummary], course: Course) -> list[Shot]:
@@ -121,19 +139,17 @@ def _course(visits: Sequence[VisitSummary], course: Course) -> list[Shot]:
     for visit in visits:
         held = {"baseline": course.baseline, "nadir": course.nadir, "current": last.day}
         if names := [role for role, day in held.items() if day == visit.day]:
-            roles[visit] = " and ".join(names).capitalize()
+            roles[visit] = ", ".join(names).capitalize()
     seen = [(visit, item) for visit in reversed(roles) for item in visit.items]
     old = [(visit, item) for visit, item in seen if not _is_new(item)]
     lead = next(iter([each for each in old if "target" in each[1].remarks] or old or seen), None)
     new = next((item for item in last.items if _is_new(item)), None)
-    if new and new in _following(last, "", lead).items:
+    if new and new in _close_up([_following(last, "", lead)])[0].items:
         new = None
     if len(visits) > 1 and len(roles) + bool(new) < 3:
         roles.setdefault(visits[-2], "Previous")
-    shots = [
-        _following(visit, f"{roles[visit]}\n{_dated(visit)}", lead) for visit in visits if visit in roles
-    ]
-    return shots + ([_of(last, new, f"New lesion\n{last.title}")] if new else [])
+    shots = [_following(visit, _titled(visit, roles[visit]), lead) for visit in visits if visit in roles]
+    return shots + ([_of(last, new, f"New: {last.title}")] if new else [])
 
 
 def _following(visit: VisitSummary, title: str, lead: tuple[VisitSummary, Item] | None) -> Shot:
@@ -146,7 +162,7 @@ def _following(visit: VisitSummary, title: str, lead: tuple[VisitSummary, Item] 
     view = _of(where, lesion, "").view
     point = transform_points(_between(where, visit), view.centre)
     view = View.through(point, visit.record.grid, view.plane)
-    return Shot(visit, view, title, note=f"At the place of lesion {lesion.name}")
+    return Shot(visit, view, title, note=f"At the place of lesion {lesion.name}, which is not outlined here")
 
 
 def _own(visit: VisitSummary, title: str) -> Shot:
@@ -185,18 +201,33 @@ def _at_one_scale(shots: list[Shot]) -> list[Shot]:
     return [replace(shot, view=replace(shot.view, mm=mm)) for shot in shots]
 
 
+def _close_up(shots: list[Shot]) -> list[Shot]:
+    """All at one scale, at which the largest lesion fits."""
+    sizes = [np.ptp(shot.view.local(_ends(shot.item))[:, :2], axis=0).max() for shot in shots if shot.item]
+    if not sizes or CLOSE_SHARE * max(sizes) > WIDEST_CLOSE_MM:
+        return shots
+    mm = max(CLOSE_SHARE * max(sizes), CLOSEST_MM)
+    return [replace(shot, close=replace(shot.view, mm=mm)) for shot in shots]
+
+
 def _picture(shot: Shot, scan: Volume | None, pixels: int) -> Picture:
-    visit, items, file = shot.visit, shot.items, BytesIO()
+    visit, view, items, file = shot.visit, shot.close or shot.view, shot.items, BytesIO()
     lines = [line for item in items if item.diameters for line in _ends(item).reshape(2, 2, 3)]
-    names = [(item.name, _ends(item)) for item in items if item.diameters or len(visit.items) > 1]
-    draw(shot.view, scan, visit.labels, lines, pixels, names).save(file, "JPEG", quality=92, subsampling=0)
-    seen = f"{shot.view.plane.capitalize()} {visit.shown.display_name if scan else 'outline, with no scan'}"
-    return Picture(file.getvalue(), shot.title, [seen, *filter(None, [shot.note]), *map(_described, items)])
-
-
-def _described(item: Item) -> str:
-    sizes = [f"{size_text(item)} mm"] * bool(item.diameters) + [f"{ml_text(item.ml)} ml"]
-    return f"Lesion {item.name}: {', '.join([*sizes, *item.remarks])}"
+    named = [item for item in items if shot.close or len(visit.items) > 1]
+    picture = draw(view, scan, visit.labels, lines, pixels, [(name_of(i, visit), _ends(i)) for i in named])
+    if scan and shot.close:
+        add_locator(picture, view, shot.view, scan)
+    picture.save(file, "JPEG", quality=90, subsampling=0)
+    seen = f"{view.plane.capitalize()} {visit.shown.display_name if scan else 'outline, no scan'}"
+    caption = [seen + ", edited" * visit.edited, *filter(None, [shot.note])]
+    for item in items:
+        volume = ", ".join([f"{ml_text(item.ml)} ml", *remarks_of(item)])
+        first, *rest = [f"{size_text(item)} mm", volume] if item.diameters else [volume]
+        caption += [
+            f"{_called(item, visit)}: {first}",
+            *rest,
+        ]
+    return Picture(file.getvalue(), shot.title, caption)
 
 
 def _scan(scan_of: ScanOf, visit: VisitSummary) -> Volume | None:
@@ -217,8 +248,15 @@ def _between(source: VisitSummary, target: VisitSummary) -> np.ndarray:
     return np.linalg.inv(target.to_common) @ source.to_common
 
 
-def _dated(visit: VisitSummary) -> str:
-    return f"{visit.title}: {call_name(visit.call.call)}" if visit.call else visit.title
+def _called(item: Item, visit: VisitSummary) -> str:
+    noun = "Tumour" if item.kind == "meningioma" else "Remnant" if visit.key == POST else "Lesion"
+    return f"{noun} {name_of(item, visit)}"
+
+
+def _titled(visit: VisitSummary, role: str = "") -> str:
+    title = f"{role}: {visit.title}" if role else visit.title
+    call = call_name(visit.call.call) if visit.call else ""
+    return title if role.startswith(call) else f"{title}\n{call}"
 
 
 def _is_new(item: Item) -> bool:

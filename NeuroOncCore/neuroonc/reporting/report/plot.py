@@ -32,7 +32,10 @@ _MARKERS = {"BASELINE": "D", "CR": "*", "PR": "v", "MR": "p", "SD": "o", "PD": "
 def course_png(course: curves.Course, visits: Sequence[VisitSummary], inches: tuple[float, float]) -> bytes:
     with style.context(["default", _STYLE]):
         figure, file = Figure(inches, layout="constrained"), BytesIO()
-        draw_course(figure.add_subplot(), course, visits)
+        draw_course(axes := figure.add_subplot(), course, visits)
+        if entries := len(axes.get_legend_handles_labels()[1]):
+            size, spacing = (7, 0.55) if entries < 11 else (6, 0.3)
+            figure.legend(loc="outside right upper", fontsize=size, labelspacing=spacing, markerscale=0.75)
         figure.savefig(file, format="png", dpi=260, pil_kwargs={"compress_level": 1})
     return file.getvalue()
 
@@ -45,12 +48,14 @@ def draw_course(axes: Axes, course: curves.Course, visits: Sequence[VisitSummary
     for name, look in _LINES.items():
         if name in course.curves:
             y, gaps = np.array(course.curves[name], float), breaks * (name != curves.ALL)
-            look = {"linewidth": 0.9, "color": curves.COLOURS[name], "label": name} | look
-            axes.plot(np.insert(x, gaps, np.nan), np.insert(y, gaps, np.nan), clip_on=False, **look)
+            look = {"linewidth": 0.9, "color": curves.COLOURS[name], "label": name, **look}
+            axes.plot(np.insert(x, gaps, np.nan), np.insert(y, gaps, np.nan), **look)
     sums = np.array(course.curves.get(curves.TARGETS, [None] * len(x)), float)
     for call in filter(None, dict.fromkeys(calls)):
         chosen = np.array([each is call for each in calls])
         _mark_call(axes, call, x[chosen], sums[chosen])
+    for line in axes.lines:
+        line.set(clip_on=False, in_layout=False)  # a sum of 0 lies on the edge
     margin = max((days[-1] - days[0]) / 30, timedelta(7))
     axes.set_xlim(*date2num([days[0] - margin, days[-1] + margin]))
     axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, 1))
@@ -62,18 +67,13 @@ def draw_course(axes: Axes, course: curves.Course, visits: Sequence[VisitSummary
     axes.set_ylabel(f"Burden ({course.unit})")
     axes.grid(axis="y", color="#EEEEEE")
     axes.set_axisbelow(True)
-    if entries := len(axes.get_legend_handles_labels()[1]):
-        size, spacing = (7, 0.6) if entries < 10 else (6, 0.15)
-        axes.legend(
-            loc="center left", bbox_to_anchor=(1, 0.45), fontsize=size, labelspacing=spacing, markerscale=0.8
-        )
 
 
 def _mark_call(axes: Axes, call: Call, x: np.ndarray, sums: np.ndarray) -> None:
     """Hollow if preliminary. A call with no sum stands at the top edge, where it cannot be read as zero."""
     kind, *preliminary = call.split("_")
     colour, unsummed = curves.COLOURS[call], np.isnan(sums)
-    look: dict[str, Any] = {"linestyle": "", "marker": _MARKERS[kind], "color": colour, "clip_on": False}
+    look: dict[str, Any] = {"linestyle": "", "marker": _MARKERS[kind], "color": colour}
     look |= {"markersize": 9 if kind == "CR" else 6, "markerfacecolor": "white" if preliminary else colour}
     axes.plot(x, sums, label=call_name(call), **look)
     axes.plot(x[unsummed], np.ones(unsummed.sum()), transform=axes.get_xaxis_transform(), **look)

@@ -8,7 +8,7 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import CondPageBreak, Flowable, Spacer
 
 from neuroonc.reporting.report import blocks, text
-from neuroonc.reporting.report.pictures import ml_text, size_text
+from neuroonc.reporting.report.pictures import ml_text, name_of, remarks_of, size_text
 from neuroonc.reporting.report.text import paragraph
 from neuroonc.reporting.summary import VisitSummary
 
@@ -42,12 +42,11 @@ class Section:
             return []
         left = len(self.entries) - count
         entries = self.entries[left:] if self.latest else self.entries[:count]
-        parts = [paragraph(self.title, text.HEADING)] if self.titled else []
+        parts = [paragraph(self.title, text.HEADING)] if self.titled and count else []
         parts += self._body(entries if self.header else list(map(_shortened, entries)))
         if left:
-            which = "earlier" if self.latest else "more"
-            note = f"{left} {which}" if count else f"All {left}" if left > 1 else "One"
-            parts.append(paragraph(f"{note} under “{self.title}” on the later pages.", text.MORE))
+            rest = f"{left} {'earlier' if self.latest else 'more'} under" if count else "See"
+            parts.append(paragraph(f"{rest} “{self.title}” on the later pages.", text.MORE))
         return [Spacer(0, SPACE), *([blocks.alert(parts)] if self.alert else parts)]
 
     def in_full(self) -> list[Flowable]:
@@ -71,21 +70,30 @@ def _shortened(entry: str) -> str:
     )
 
 
-def share_out(sections: Sequence[Section], room: float) -> float:
-    """Sets how much each shows, the most important first. Returns the room that is left."""
+def share_out(sections: Sequence[Section], room: float) -> None:
+    """Sets how much each shows, the most important first."""
     room -= sum(blocks.height(each.on_first_page(0)) for each in sections)
     for most in ([each.least for each in sections], [MAX_ENTRIES] * len(sections)):
         for section, count in zip(sections, most, strict=True):
             room = _grow(section, min(count, len(section.entries)), room)
-    return room
 
 
 def lesion_list(visits: Sequence[VisitSummary]) -> Section:
-    listed = max(LISTED_LESIONS // max(len(visits), 1), LISTED_EACH)
+    """Empty where a caption or the job's own table is that list."""
+    items = [item for visit in visits for item in visit.items]
+    if len(items) < 2 or items[0].kind == "meningioma":
+        return Section("Lesions", [], 0)
+    listed = max(LISTED_LESIONS // len(visits), LISTED_EACH)
     rows = []
     for visit in visits:
         rows += [
-            (visit.title, item.name, size_text(item), ml_text(item.ml), ", ".join(item.remarks))
+            (
+                visit.title,
+                name_of(item, visit),
+                size_text(item),
+                ml_text(item.ml),
+                ", ".join(remarks_of(item)),
+            )
             for item in visit.items[:listed]
         ]
         if rest := visit.items[listed:]:

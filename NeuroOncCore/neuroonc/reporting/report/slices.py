@@ -84,7 +84,7 @@ class View:
         wide = self.around(np.vstack([each.grid.corners() for each in (scan, labels) if each]), 1)
         seen = wide.sample(labels, SURVEY_PIXELS) > 0
         if scan:
-            seen |= ndimage.binary_opening(_grey(wide.sample(scan, SURVEY_PIXELS)) > 30)
+            seen |= ndimage.binary_opening(_grey(wide, scan, SURVEY_PIXELS) > 25)
         indices = np.argwhere(seen)
         points = wide.grid(SURVEY_PIXELS).points(np.insert(indices, 0, 0, axis=1))
         return self.around(np.vstack([points, self.centre]), 1.14 if scan else 1.6)
@@ -132,9 +132,9 @@ def draw(
     pixels: int,
     names: Sequence[tuple[str, np.ndarray]] = (),
 ) -> Image.Image:
-    """Without a scan, the outlines are filled. Each name is written above its points."""
-    grey = _grey(view.sample(scan, pixels, linear=True)) if scan else np.zeros((pixels, pixels), np.uint8)
-    rgb, values, stroke = np.dstack([grey] * 3), view.sample(labels, pixels), max(round(pixels / 300), 1)
+    """Without a scan, the outlines are filled. Each name is written beside its points."""
+    grey = _grey(view, scan, pixels) if scan else np.zeros((pixels, pixels), np.uint8)
+    rgb, values, stroke = np.dstack([grey] * 3), view.sample(labels, pixels), max(round(pixels / 250), 1)
     for label in DRAWN:
         box = bounding_box((values == label.value)[None], stroke)[1:]
         mask, colour = values[box] == label.value, np.multiply(STYLES[label.name.lower()].colour, 255)
@@ -147,13 +147,27 @@ def draw(
     for line in lines:
         for colour, width in (("black", stroke + 2), (LINE_COLOUR, stroke)):  # enhancing tumour is white
             pen.line(view.places(line, pixels).ravel().tolist(), colour, width)
-    font = ImageFont.load_default(max(pixels // 20, 11))
+    font = ImageFont.load_default(max(pixels // 17, 11))
     for name, points in names:
-        x, y = view.places(points, pixels).T
-        place = x.mean(), max(y.min() - pixels / 40, pixels / 20)
-        pen.text(place, name, LINE_COLOUR, font, "ms", stroke_width=stroke, stroke_fill="black")
+        places = view.places(points, pixels)
+        side = 1 if places[:, 0].mean() < pixels * 0.55 else -1  # where there is room
+        start = np.array([side * (side * places[:, 0]).max(), places[:, 1].mean()])
+        end = start + np.array([side, -1]) * pixels / 30
+        pen.line([*start, *end], LINE_COLOUR, stroke)
+        anchor = "ls" if side > 0 else "rs"
+        pen.text(tuple(end), name, LINE_COLOUR, font, anchor, stroke_width=stroke, stroke_fill="black")
     _mark(pen, font, view, pixels)
     return picture
+
+
+def add_locator(picture: Image.Image, close: View, whole: View, scan: Volume) -> None:
+    """The whole slice in a corner of its close-up, with a frame around what that shows."""
+    pixels = round(picture.width * 0.27)
+    inset = Image.fromarray(_grey(whole, scan, pixels)).convert("RGB")
+    pen = ImageDraw.Draw(inset)
+    pen.rectangle(whole.places(close.corners(), pixels).ravel().tolist(), outline="white", width=2)
+    pen.rectangle([0, 0, pixels, pixels], outline="grey")
+    picture.paste(inset, (picture.width - pixels,) * 2)
 
 
 def _mark(pen: ImageDraw.ImageDraw, font: Any, view: View, pixels: int) -> None:
@@ -175,12 +189,13 @@ def _side(direction: np.ndarray) -> str:
     return ("RAS" if direction[axis] > 0 else "LPI")[axis]
 
 
-def _grey(values: np.ndarray) -> np.ndarray:
-    known = np.isfinite(values)
-    if not known.any():
-        return np.zeros(values.shape, np.uint8)
-    low, high = np.percentile(values[known][::3], (0.5, 99.9))
-    return (np.where(known, np.clip((values - low) / (high - low or 1), 0, 1), 0) * 255).astype(np.uint8)
+def _grey(view: View, scan: Volume, pixels: int) -> np.ndarray:
+    """In a window of the whole scan: in a close-up's own, plain brain could look as if it enhanced."""
+    some = scan.values[tuple(slice(None, None, max(side // 32, 1)) for side in scan.values.shape)]
+    some = some[np.isfinite(some)].astype(np.float32)
+    low, high = np.percentile(some, (0.5, 99.95)) if some.size else (0, 1)
+    shades = (view.sample(scan, pixels, linear=True) - low) / (high - low or 1)
+    return (np.nan_to_num(np.clip(shades, 0, 1)) * 255).astype(np.uint8)
 
 
 def _nearest(normal: np.ndarray) -> Plane:

@@ -21,10 +21,9 @@ BODY = ParagraphStyle("body", fontName=REGULAR, fontSize=8.5, leading=11.5, text
 STRONG = ParagraphStyle("strong", BODY, fontName=BOLD)
 BULLET = ParagraphStyle("bullet", BODY, leftIndent=9, bulletFontName=REGULAR, bulletFontSize=8.5)
 MORE = ParagraphStyle("more", STRONG, fontSize=8, textColor=AMBER)
-HEADING = ParagraphStyle("heading", STRONG, fontSize=9.5, leading=13, keepWithNext=True)
+HEADING = ParagraphStyle("heading", STRONG, fontSize=9.5, leading=13)
 TITLE = ParagraphStyle("title", STRONG, fontSize=11, leading=14, textColor=GREY)
-HEADLINE = ParagraphStyle("headline", STRONG, fontSize=15, leading=19)
-LONG_HEADLINE = ParagraphStyle("long headline", STRONG, fontSize=11.5, leading=15)
+HEADLINES = [ParagraphStyle("headline", STRONG, fontSize=size, leading=1.3 * size) for size in (15, 13, 11.5)]
 SMALL = ParagraphStyle("small", BODY, fontSize=7.5, leading=9.5)
 SMALL_STRONG = ParagraphStyle("small strong", SMALL, fontName=BOLD)
 FOOT = ParagraphStyle("foot", BODY, fontSize=7, leading=9, textColor=GREY)
