@@ -3,9 +3,11 @@
 from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any
 
-from neuroonc.imaging.sequences import Sequence, recognise
+from neuroonc.imaging.dicom.series import wrong_order
+from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.sorting import sort_scans
 from neuroonc.measurement.case import POST, PRE, VISIT_NAMES
+from NeuroOncSlicer.dicom import dicom_series
 from NeuroOncSlicer.study_nodes import StudyNodes
 from NeuroOncSlicer.volumes import loaded_scans, loose_scan
 
@@ -44,7 +46,9 @@ class Inputs(StudyNodes):
         """The names of scans that look like inputs and are not."""
         assigned = [self.node(*slot) for slot in SLOTS]
         return [
-            node.GetName() for node in loaded_scans() if node not in assigned and recognise([node.GetName()])
+            node.GetName()
+            for node in loaded_scans()
+            if node not in assigned and loose_scan(node).is_anatomical
         ]
 
     @property
@@ -69,7 +73,8 @@ class Inputs(StudyNodes):
         for key in (POST, PRE):
             if self.nodes(key) and not self.runnable(key):
                 return f"Choose a T1c or a FLAIR from {VISIT_NAMES[key].lower()}."
-        return self.conflict(list(VISIT_NAMES))
+        pre, post = (next(filter(None, map(dicom_series, self.nodes(k).values())), None) for k in (PRE, POST))
+        return self.conflict(list(VISIT_NAMES)) or (wrong_order(pre, post) if pre and post else None)
 
     def changed(self, key: str, options: list) -> bool:
         """`options` are RunOptions' values. Those about the later visit do not change the earlier one."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import date
+from typing import NamedTuple
 
 import slicer
 
@@ -10,44 +11,70 @@ from LongitudinalRANOLib.plan import Plan
 from neuroonc.clinical.course import Findings, Tumour
 from neuroonc.clinical.response.criteria import MENINGIOMA
 from neuroonc.errors import InputError
+from neuroonc.imaging.dicom.series import refuse_two_patients
 from neuroonc.imaging.sequences import Sequence, recognise
+from neuroonc.imaging.sorting import dicom_studies
 from neuroonc.imaging.volume import Volume
 from neuroonc.tables.dates import date_in_name
 from neuroonc.workflows.loading import LoadedSeries
+from NeuroOncSlicer.dicom import dicom_series, remember_series
 from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.study_nodes import LABELS, several_patients
 from NeuroOncSlicer.volumes import Snapshot, add_volume, loaded_scans, loose_scan
 
 
+class _Group(NamedTuple):
+    day: date | None
+    nodes: list[Node]
+    scans: dict[Sequence, Node]
+
+
 def add_loaded_volumes(plan: Plan) -> None:
     """Those not in the table yet, by date or else by folder. A sequence with two candidates is left empty."""
     used = [node for entry in plan.entries for node in plan.nodes(entry.key).values()]
-    groups: dict[object, list[Node]] = {}
-    for node in loaded_scans():
-        if recognise([node.GetName()]):
-            groups.setdefault(_date_of(node) or loose_scan(node).folder, []).append(node)
-    if problem := several_patients(used + [node for nodes in groups.values() for node in nodes]):
+    groups = _loaded_visits()
+    if problem := several_patients(used + [node for group in groups for node in group.nodes]):
         raise InputError(problem)
-    fresh = {group: nodes for group, nodes in groups.items() if not all(node in used for node in nodes)}
+    fresh = [group for group in groups if not all(node in used for node in group.nodes)]
     if not fresh:
         raise InputError(
-            "No further loaded volume is named as a T1c, T1, T2 or FLAIR. Add the visit by hand."
+            "No further loaded volume is recognised as a T1c, T1, T2 or FLAIR. Add the visit by hand."
         )
-    for group, nodes in fresh.items():
-        day = group if isinstance(group, date) else None
+    days = [group.day for group in groups]
+    if twice := next((group.day for group in fresh if group.day and days.count(group.day) > 1), None):
+        raise InputError(f"Two loaded studies are dated {twice}. Remove one, or add the visit by hand.")
+    for day, nodes, scans in fresh:
         owners = (e.key for e in plan.entries if any(node in nodes for node in plan.nodes(e.key).values()))
         key = next(owners, None) or plan.key_on(day) or plan.add(day)
-        found = recognise((node.GetName() for node in nodes), operated=True)
-        for sequence, names in found.items():
-            candidates = [node for node in nodes if node.GetName() in names]
-            unique = len(candidates) == 1 and sum(names[0] in others for others in found.values()) == 1
-            if (
-                unique
-                and candidates[0] not in used
-                and not plan.node(key, sequence)
-                and not plan.chosen(key, sequence)
-            ):
-                plan.assign(key, sequence, candidates[0])
+        for sequence, node in scans.items():
+            if node not in used and not plan.node(key, sequence) and not plan.chosen(key, sequence):
+                plan.assign(key, sequence, node)
+
+
+def _loaded_visits() -> list[_Group]:
+    nodes = {node.GetID(): node for node in loaded_scans()}
+    scans = {key: loose_scan(node) for key, node in nodes.items()}
+    named: dict[object, list[Node]] = {}
+    for key, scan in scans.items():
+        if scan.is_anatomical and not scan.series:
+            named.setdefault(_date_of(nodes[key]) or scan.folder, []).append(nodes[key])
+    return [
+        _Group(
+            study.day, [nodes[key] for key in study.keys], {s: nodes[key] for s, key in study.chosen.items()}
+        )
+        for study in dicom_studies(scans)
+    ] + [
+        _Group(day if isinstance(day, date) else None, group, _by_name(group)) for day, group in named.items()
+    ]
+
+
+def _by_name(nodes: list[Node]) -> dict[Sequence, Node]:
+    found, scans = recognise((node.GetName() for node in nodes), operated=True), {}
+    for sequence, names in found.items():
+        candidates = [node for node in nodes if node.GetName() in names]
+        if len(candidates) == 1 and sum(names[0] in others for others in found.values()) == 1:
+            scans[sequence] = candidates[0]
+    return scans
 
 
 def add_sequence(plan: Plan, node: Node) -> None:
@@ -75,6 +102,8 @@ def add_sequence(plan: Plan, node: Node) -> None:
 
 def add_series(plan: Plan, series: LoadedSeries) -> None:
     """A visit that is in the table already keeps its scans, and any findings that have been entered."""
+    held = [dicom_series(node) for entry in plan.entries for node in plan.nodes(entry.key).values()]
+    refuse_two_patients([*held, *(source for visit in series.visits for source in visit.series.values())])
     plan.set_events({*plan.events, *series.events})
     dates = [visit.date for visit in series.visits if visit.date]
     if twice := next((day for day in dates if dates.count(day) > 1), None):
@@ -90,9 +119,11 @@ def add_series(plan: Plan, series: LoadedSeries) -> None:
         else:
             key = plan.add(visit.date, visit.findings)
             for sequence, scan in visit.scans.items():
-                plan.assign(
-                    key, sequence, add_volume(scan, f"{visit.name} {Sequence(sequence).display_name}")
-                )
+                name, source = f"{visit.name} {Sequence(sequence).display_name}", visit.series.get(sequence)
+                node = add_volume(scan, f"{name}, {source.name}" if source else name)
+                if source:
+                    remember_series(node, source)
+                plan.assign(key, sequence, node)
             if visit.labels is not None:
                 plan.assign(key, LABELS, add_volume(visit.labels, f"{visit.name} mask"))
     if differing:
@@ -120,6 +151,8 @@ def add_meningioma(plan: Plan, scans: Mapping[Sequence, Node], labels: Volume) -
 def _date_of(node: Node) -> date | None:
     """From its DICOM study, its name or its folder."""
     tree, scan = slicer.mrmlScene.GetSubjectHierarchyNode(), loose_scan(node)
+    if scan.series and scan.series.day:
+        return scan.series.day
     item = tree.GetItemByDataNode(node)
     attribute = slicer.vtkMRMLSubjectHierarchyConstants.GetDICOMStudyDateAttributeName()
     study_date = tree.GetItemAttribute(tree.GetItemParent(item), attribute) if item else ""

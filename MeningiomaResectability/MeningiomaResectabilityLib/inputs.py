@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from neuroonc.imaging.sequences import Sequence, recognise
+from neuroonc.imaging.sorting import LooseStudy, dicom_studies
 from NeuroOncSlicer.study_nodes import StudyNodes
 from NeuroOncSlicer.volumes import loaded_scans, loose_scan
 
@@ -22,16 +23,24 @@ class Inputs(StudyNodes):
         t1c = self.node(STUDY, Sequence.T1C)
         if t1c and t1c is self.used(STUDY).get(Sequence.T1C):
             return
-        nodes = loaded_scans()
-        names = recognise(node.GetName() for node in nodes)
+        nodes = {node.GetID(): node for node in loaded_scans()}
+        scans = {key: loose_scan(node) for key, node in nodes.items()}
+        studies = dicom_studies(scans)
+        names = recognise(scan.name for scan in scans.values() if not scan.series)
+
+        def candidates(sequence: Sequence, among: list[LooseStudy]) -> list:
+            keys = [
+                key for key, scan in scans.items() if not scan.series and scan.name in names.get(sequence, ())
+            ]
+            return [nodes[key] for key in keys + [s.chosen[sequence] for s in among if sequence in s.chosen]]
+
         if not self.chosen(STUDY, Sequence.T1C):
-            t1c = _only([node for node in nodes if node.GetName() in names.get(Sequence.T1C, ())])
+            t1c = _only(candidates(Sequence.T1C, studies))
             self.assign(STUDY, Sequence.T1C, t1c)
         if not self.chosen(STUDY, Sequence.T1):
-            plain = [
-                node for node in nodes if node.GetName() in names.get(Sequence.T1, ()) and node is not t1c
-            ]
-            beside = [node for node in plain if t1c and loose_scan(node).folder == loose_scan(t1c).folder]
+            own = [study for study in studies if t1c and t1c.GetID() in study.keys]
+            plain = [node for node in candidates(Sequence.T1, own) if t1c and node is not t1c]
+            beside = [node for node in plain if _place(node) == _place(t1c)]
             self.assign(STUDY, Sequence.T1, _only(beside))
 
     @property
@@ -48,6 +57,12 @@ class Inputs(StudyNodes):
     @property
     def missing(self) -> str | None:
         return self.conflict([STUDY]) if self.node(STUDY, Sequence.T1C) else "Choose the T1c."
+
+
+def _place(node: Any) -> object:
+    """One study's series lie in folders of their own."""
+    scan = loose_scan(node)
+    return scan.series.day if scan.series else scan.folder
 
 
 def _only(nodes: list) -> Any:

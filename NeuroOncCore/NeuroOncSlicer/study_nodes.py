@@ -6,11 +6,14 @@ from pathlib import Path
 
 import slicer
 
+from neuroonc.imaging.dicom.series import of_one_patient
+from neuroonc.imaging.dicom.weighting import may_be_enhanced
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles, reference_sequence
 from neuroonc.labels import OUR_SCHEME, Region
 from neuroonc.workflows.opening import OpenedStudy
 from NeuroOncSlicer import segments
+from NeuroOncSlicer.dicom import dicom_series
 from NeuroOncSlicer.job import write_for_worker
 from NeuroOncSlicer.provenance import add_scan
 from NeuroOncSlicer.state import Node, State
@@ -31,17 +34,15 @@ class TakenStudy:
 
 
 def several_patients(nodes: list[Node]) -> str | None:
-    """Volumes that were loaded from DICOM lie under their patient in the Data module."""
+    """By their DICOM files, or where those are gone, by their place in the Data module."""
     tree = slicer.mrmlScene.GetSubjectHierarchyNode()
     level = slicer.vtkMRMLSubjectHierarchyConstants.GetDICOMLevelPatient()
     patients = {
         tree.GetItemAncestorAtLevel(item, level) for item in filter(None, map(tree.GetItemByDataNode, nodes))
     }
-    return (
-        "These volumes belong to more than one patient. Keep one patient's."
-        if len(patients - {0}) > 1
-        else None
-    )
+    if len(patients - {0}) > 1 or not of_one_patient(map(dicom_series, nodes)):
+        return "These volumes belong to more than one patient. Keep one patient's."
+    return None
 
 
 class StudyNodes:
@@ -72,7 +73,11 @@ class StudyNodes:
         """Why these visits' nodes cannot go together."""
         used = [node for key in keys for role, node in self.nodes(key).items() if role != BRAIN_MASK]
         twice = next((node for node in used if used.count(node) > 1), None)
-        return f"{twice.GetName()} is chosen twice." if twice else several_patients(used)
+        if twice:
+            return f"{twice.GetName()} is chosen twice."
+        # Slicer loads a series with missing or doubled slices all the same.
+        damaged = next((series for series in map(dicom_series, used) if series and series.fault), None)
+        return str(damaged.refusal(damaged.fault)) if damaged else several_patients(used)
 
     def take(self, key: str, folder: Path, scheme: str | None, options: list) -> TakenStudy:
         """`options` are the settings that the result will depend on, as JSON values."""
@@ -90,6 +95,7 @@ class StudyNodes:
         for role, image in images.items():
             write_for_worker(image, paths[role])
         sequences = [sequence for sequence in Sequence if sequence in nodes]
+        plain = dicom_series(nodes[Sequence.T1]) if Sequence.T1 in nodes else None
         files = StudyFiles(
             scans={sequence: paths[sequence] for sequence in sequences},
             chosen=frozenset(sequence for sequence in sequences if self.chosen(key, sequence)),
@@ -98,6 +104,7 @@ class StudyNodes:
             scheme=scheme,
             unmeasured={Region(region): reason for region, reason in unmeasured.items()},
             non_enhancing=paths.get(segments.NON_ENHANCING),
+            guessed_t1=bool(plain and may_be_enhanced(plain)),
         )
         scans = {sequence: Snapshot.of(nodes[sequence]) for sequence in sequences}
         return TakenStudy(files, scans, nodes, self._conditions(key, options))

@@ -12,6 +12,7 @@ from neuroonc.errors import InputError
 from neuroonc.imaging.files import refuse_shear
 from neuroonc.imaging.sorting import LooseScan
 from neuroonc.imaging.volume import Volume, translation
+from NeuroOncSlicer.dicom import dicom_series
 from NeuroOncSlicer.state import OURS, Node
 
 
@@ -137,4 +138,4 @@ def loaded_scans() -> list[Node]:
 def loose_scan(node: Node) -> LooseScan:
     storage = node.GetStorageNode()
     file = storage.GetFileName() if storage else None
-    return LooseScan(node.GetName(), Path(file).parent if file else None)
+    return LooseScan(node.GetName(), Path(file).parent if file else None, dicom_series(node))

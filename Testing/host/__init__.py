@@ -7,7 +7,7 @@ Imitated, on PySide6: `qt`, `ctk`, the `qMRML` widgets, `slicer.app`, module loa
 and `slicer.packaging`. They follow PythonQt's rules on Qt 5.15: a name that the real class lacks raises
 AttributeError, and a real one that is not imitated raises NotImplementedError. `real_api.json` lists both.
 
-Missing: effects other than Paint and Erase, mouse input in views, shortcuts, table views, the DICOM database,
+Missing: effects other than Paint and Erase, mouse input in views, shortcuts, table views, the DICOM browser,
 CLI modules, colour and terminology files, overridden Qt virtuals and PythonQt's object lifetimes.
 
 Slicer only logs exceptions in slots and observers, and VTK errors. They gather in `errors`: assert that it
@@ -21,6 +21,7 @@ os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")
 
 from . import namespaces
 from .application import extensions, load_extension, no_main_window
+from .dicom import load_dicom
 from .error_log import errors
 from .modules import discard_widget
 from .picture import screenshot
@@ -38,6 +39,7 @@ __all__ = [
     "drag",
     "errors",
     "extensions",
+    "load_dicom",
     "load_extension",
     "no_main_window",
     "opened_urls",

@@ -14,6 +14,7 @@ from PySide6 import QtCore, QtGui, QtWidgets
 from . import modules, prompts
 from .application import app
 from .core import home, scene
+from .dicom import database
 from .facade import QT_CLASSES, deliver, facade, wrap
 from .ui_loader import STAND_INS, QUiLoader
 
@@ -47,6 +48,7 @@ def provide_slicer():
     ):
         setattr(ctk if cls.__name__.startswith("ctk") else slicer, cls.__name__, facade(cls))
     slicer.app, slicer.mrmlScene, slicer.modules, slicer.selfTests = wrap(app), scene, modules.namespace, {}
+    slicer.dicomDatabase = wrap(database)
     slicer.util.messageBox = prompts.message_box
     slicer.__path__.append(str(Path(__file__).with_name("slicer_modules")))
 

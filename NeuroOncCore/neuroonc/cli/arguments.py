@@ -29,7 +29,22 @@ def add_delivery(job: argparse.ArgumentParser, *, dicom: bool = True) -> None:
         job.set_defaults(dicom=False, identify=False)
 
 
+def add_patient(job: argparse.ArgumentParser) -> None:
+    job.add_argument(
+        "--patient", metavar="ID", help="in a DICOM export of several: the ID, or @2 as `scans` lists them"
+    )
+
+
+def add_scans(jobs: Jobs) -> None:
+    job = jobs.add_parser("scans", help="list a DICOM export's patients, studies and series, and the choice")
+    job.set_defaults(runner="scans_job:scans", out=None)
+    job.add_argument("folder", type=Path, metavar="FOLDER")
+    job.add_argument("--identify", action="store_true", help="show the patients' IDs, names and birth dates")
+    add_patient(job)
+
+
 def add_networks(job: argparse.ArgumentParser) -> None:
+    add_patient(job)
     job.add_argument("--aligned", action="store_true", help="each study's scans are already registered")
     job.add_argument("--model", type=Path, metavar="DIR", help="a folder of models to use instead of ours")
 
@@ -38,9 +53,11 @@ def add_study(
     job: argparse.ArgumentParser, prefix: str, title: str, sequences: tuple[Sequence, ...] = tuple(Sequence)
 ) -> argparse._ArgumentGroup:
     group = job.add_argument_group(
-        title, "Scans are recognised by name. Name a file, or 'none', to override."
+        title,
+        "Scans are recognised by name or by DICOM tags. To override: a file, a series number or 'none'.",
     )
     for sequence in sequences:
-        group.add_argument(f"--{prefix}{sequence}", metavar="FILE")
+        group.add_argument(f"--{prefix}{sequence}", metavar="SCAN")
+    group.add_argument(f"--{prefix}date", metavar="DATE", help="which study of a DICOM export: 2026-03-31")
     group.add_argument(f"--{prefix}brain-mask", type=Path, metavar="FILE", help="instead of the model's")
     return group

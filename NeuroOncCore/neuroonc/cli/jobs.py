@@ -2,11 +2,14 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from neuroonc.cli.resectability_job import read_scoring
 from neuroonc.cli.terminal import check_out, close, delivery_of, print_table, progress_line, study_files
 from neuroonc.clinical.resection import Facts
 from neuroonc.errors import InputError, naming
+from neuroonc.imaging.dicom.export import Study, already_read, one_patient, one_study
+from neuroonc.imaging.study import is_export
 from neuroonc.labels import Label, Stage
 from neuroonc.measurement.case import POST, PRE, VISIT_NAMES
 from neuroonc.reporting import resection
@@ -15,6 +18,7 @@ from neuroonc.segmentation.runtime import SHIPPED, Models
 from neuroonc.workflows import segment as segmenting
 from neuroonc.workflows.assessment import assess
 from neuroonc.workflows.eor import segment_case
+from neuroonc.workflows.exports import around_surgery
 from neuroonc.workflows.results import save_resection, save_segmentation
 
 
@@ -45,13 +49,15 @@ def eor(options: Namespace) -> None:
         surgery_date=options.surgery_date,
         scan_date=options.scan_date,
     )
-    if not options.pre and any(value for name, value in vars(options).items() if name.startswith("pre_")):
-        raise InputError("The --pre options need a study from before surgery: neuroonc eor PRE POST.")
     scoring, studies = read_scoring(options), {}
-    for key, name in VISIT_NAMES.items():
-        if folder := getattr(options, key):
-            with naming(name):
-                studies[key] = study_files(options, folder, f"{key}_", name)
+    with already_read():
+        sides = _sides(options)
+        for key, (folder, study) in sides.items():
+            with naming(VISIT_NAMES[key]):
+                studies[key] = study_files(
+                    options, folder, f"{key}_", VISIT_NAMES[key], study.name if study else None
+                )
+    facts = _dated(facts, *(sides[key][1] if key in sides else None for key in (PRE, POST)))
     delivery = delivery_of(options, studies)
     with progress_line() as progress:
         case = segment_case(
@@ -68,3 +74,49 @@ def eor(options: Namespace) -> None:
     print("", resection.headline(result), *resection.verdict_lines(result), "", sep="\n")
     print_table([resection.TABLE_HEADER, *resection.table_rows(result)])
     close(resection.caveat_lines(result), options.out)
+
+
+def _sides(options: Namespace) -> dict[str, tuple[Path, Study | None]]:
+    """Each visit's folder, and its study if that is a DICOM export. One export may hold both."""
+    pre, post = options.pre, options.post
+    sides: dict[str, tuple[Path, Study | None]]
+    if is_export(post) and (not pre or pre.resolve() == post.resolve()):
+        surgery = None if options.scan_date else options.surgery_date  # the export's dates may be shifted
+        before, after = around_surgery(
+            one_patient(post, options.patient), options.pre_date, options.post_date, surgery
+        )
+        sides = ({PRE: (post, before)} if before or pre else {}) | {POST: (post, after)}
+    else:
+        sides = {
+            key: (folder, _study_in(folder, key, options))
+            for key, folder in ((PRE, pre), (POST, post))
+            if folder
+        }
+    if PRE not in sides and any(value for name, value in vars(options).items() if name.startswith("pre_")):
+        raise InputError("The --pre options need a study from before surgery: neuroonc eor PRE POST.")
+    return sides
+
+
+def _study_in(folder: Path, key: str, options: Namespace) -> Study | None:
+    if not is_export(folder):
+        return None
+    with naming(VISIT_NAMES[key]):
+        return one_study(one_patient(folder, options.patient), getattr(options, f"{key}_date"))
+
+
+def _dated(facts: Facts, before: Study | None, after: Study | None) -> Facts:
+    """The post-operative study gives the scan's date, where the surgery's makes it matter."""
+    if (
+        before
+        and after
+        and before.day == after.day
+        and before.began
+        and after.began
+        and before.began > after.began
+    ):
+        raise InputError(f"The visits are in the wrong order: {before.name} is later than {after.name}.")
+    if facts.scan_date or not facts.surgery_date or not after or not after.day:
+        return facts
+    if before and before.day and str(before.day) > facts.surgery_date.strip():
+        raise InputError(f"The study from before surgery, of {before.day}, is dated after the surgery.")
+    return replace(facts, scan_date=after.name)

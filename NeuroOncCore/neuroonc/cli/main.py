@@ -8,7 +8,8 @@ from importlib import import_module
 from pathlib import Path
 
 from neuroonc import __version__
-from neuroonc.cli.arguments import add_delivery, add_job, add_networks, add_study
+from neuroonc.cli.arguments import add_delivery, add_job, add_networks, add_scans, add_study
+from neuroonc.cli.cohort.arguments import add_cohort
 from neuroonc.cli.meningioma_arguments import add_meningioma
 from neuroonc.cli.resectability_arguments import add_resectability
 from neuroonc.cli.study_arguments import add_studies
@@ -91,6 +92,8 @@ def _parser() -> argparse.ArgumentParser:
     add_delivery(measure, dicom=False)
     add_resectability(jobs, eor)
     add_meningioma(jobs)
+    add_scans(jobs)
+    add_cohort(jobs)
     add_studies(jobs)
     return parser
 

@@ -5,13 +5,14 @@ from argparse import Namespace
 from neuroonc.cli.terminal import check_out, close, delivery_of, print_scans, print_table, progress_line
 from neuroonc.clinical.course import History, Tumour
 from neuroonc.clinical.response.criteria import MENINGIOMA, criteria_named
+from neuroonc.imaging.dicom.export import already_read
 from neuroonc.measurement.diameters.result import Plane
 from neuroonc.measurement.parts import Ruler
 from neuroonc.reporting import course
 from neuroonc.reporting.reading import Reading
 from neuroonc.reporting.summaries import of_measurement
 from neuroonc.segmentation.runtime import SHIPPED, Models
-from neuroonc.tables.visits import read_visit_table
+from neuroonc.workflows.exports import read_visits
 from neuroonc.workflows.measure import measure_labels
 from neuroonc.workflows.response import assess_series
 from neuroonc.workflows.results import save_measurement, save_series
@@ -33,7 +34,13 @@ def measure(options: Namespace) -> None:
 
 def rano(options: Namespace) -> None:
     check_out(options)
-    table = read_visit_table(options.visits, options.date_order and options.date_order == "day-first")
+    day_first, meningioma = (
+        options.date_order and options.date_order == "day-first",
+        options.criteria == MENINGIOMA,
+    )
+    with already_read():
+        table = read_visits(options.visits, options.patient, day_first)
+        studies = table_studies(table, options.scheme, meningioma=meningioma, patient=options.patient)
     reading = Reading(
         criteria=criteria_named(options.criteria, options.progression_percent, options.response_percent),
         ruler=_ruler(options),
@@ -44,7 +51,6 @@ def rano(options: Namespace) -> None:
     reading.criteria.parts_of(reading.history.tumour)
     if table.ignored_columns:
         print(f"Columns that were not read: {', '.join(table.ignored_columns)}")
-    studies = table_studies(table, options.scheme, meningioma=options.criteria == MENINGIOMA)
     for day, (files, _) in studies.items():
         print_scans(str(day), files)
     delivery = delivery_of(options, {str(day): files for day, (files, _) in studies.items()})

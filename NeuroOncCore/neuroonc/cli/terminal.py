@@ -4,10 +4,12 @@ import sys
 from argparse import Namespace
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from neuroonc.imaging.dicom.series import Series
 from neuroonc.imaging.sequences import Sequence
-from neuroonc.imaging.study import StudyFiles, find_scans
+from neuroonc.imaging.study import StudyFiles, find_study
 from neuroonc.reporting.folder import NOTICE, check_replaceable
 from neuroonc.workflows.delivery import Delivery
 from neuroonc.workflows.progress import Progress, silent
@@ -19,19 +21,21 @@ def check_out(options: Namespace) -> None:
         check_replaceable(options.out)
 
 
-def study_files(options: Namespace, folder: Path, prefix: str, title: str) -> StudyFiles:
+def study_files(
+    options: Namespace, folder: Path, prefix: str, title: str, when: str | None = None
+) -> StudyFiles:
     """From the arguments that `add_study` made. A sequence that the job does not offer is left out."""
     given = {
         name.removeprefix(prefix): value for name, value in vars(options).items() if name.startswith(prefix)
     }
     named = {sequence: given.get(sequence, "none") for sequence in Sequence}
     chosen = {s: None if name.lower() == "none" else Path(name) for s, name in named.items() if name}
-    scans = find_scans(
-        folder, chosen, operated=prefix == "post_" or getattr(options, "stage", "before") != "before"
-    )
+    operated = prefix == "post_" or getattr(options, "stage", "before") != "before"
+    found = find_study(folder, chosen, operated=operated, patient=options.patient, when=when or given["date"])
     scheme = given.get("scheme") or getattr(options, "scheme", None)
-    files = StudyFiles(scans, frozenset(chosen), given["brain_mask"], given.get("labels"), scheme)
-    print_scans(title, files)
+    files = replace(found, brain_mask=given["brain_mask"], labels=given.get("labels"), scheme=scheme)
+    dated = next((s.day for s in files.scans.values() if isinstance(s, Series)), None)
+    print_scans(f"{title} ({dated})" if dated else title, files)
     return files
 
 

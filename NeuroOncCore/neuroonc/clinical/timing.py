@@ -11,7 +11,7 @@ EARLY_STAGE_HOURS = 7 * 24
 
 def hours_after_surgery(surgery: str | None, scan: str | None) -> tuple[float, float] | None:
     """The least and the most that the interval can be; None without both dates."""
-    operated, scanned = _span(surgery, "surgery"), _span(scan, "scan")
+    operated, scanned = span_of(surgery, "surgery"), span_of(scan, "scan")
     if not operated or not scanned:
         return None
     least, most = ((b - a).total_seconds() / 3600 for a, b in zip(reversed(operated), scanned, strict=True))
@@ -41,7 +41,7 @@ def stage_from_dates(surgery: str | None, scan: str | None) -> Stage:
     return Stage.FOLLOW_UP if hours and hours[0] > EARLY_STAGE_HOURS else Stage.EARLY
 
 
-def _span(text: str | None, name: str) -> tuple[datetime, datetime] | None:
+def span_of(text: str | None, name: str) -> tuple[datetime, datetime] | None:
     if not text or not (text := text.strip()):
         return None
     try:

@@ -5,13 +5,18 @@ import math
 import os
 import zlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import SimpleITK as sitk
 
 from neuroonc.errors import InputError
 from neuroonc.imaging.dicom.series import Series, Source
+from neuroonc.imaging.dicom.sniff import is_dicom
 from neuroonc.imaging.volume import MAX_VOXELS, Grid, Volume
+
+if TYPE_CHECKING:
+    from neuroonc.imaging.dicom.seg import Segmentation
 
 SUFFIXES = {
     ".nii.gz": "Nifti",
@@ -33,14 +38,23 @@ def read_volume(source: Source) -> Volume:
         from neuroonc.imaging.dicom.pixels import read_voxels
 
         return read_voxels(source)
-    return _read_file(source)
+    return found.volume if (found := segmentation_at(source)) else _read_file(source)
+
+
+def segmentation_at(path: Path) -> "Segmentation | None":
+    """None unless it is a DICOM file."""
+    if image_stem(path) or not is_dicom(path):
+        return None
+    from neuroonc.imaging.dicom.seg import read_segmentation
+
+    return read_segmentation(path)
 
 
 def _read_file(path: Path) -> Volume:
     if not path.is_file():
         raise InputError(f"{path} does not exist.")
     if image_stem(path) is None:
-        raise InputError(f"{path} is not a NIfTI, NRRD or MetaImage file ({', '.join(SUFFIXES)}).")
+        raise InputError(f"{path} is not a NIfTI, NRRD or MetaImage file ({', '.join(SUFFIXES)}), nor DICOM.")
     try:
         reader = _open(path)
         _check_size(path, reader)

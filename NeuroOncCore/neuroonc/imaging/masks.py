@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from neuroonc.errors import InputError
-from neuroonc.imaging.files import read_volume
+from neuroonc.imaging.files import read_volume, segmentation_at
 from neuroonc.imaging.volume import Grid, Volume
 from neuroonc.labels import OUR_SCHEME, SCHEMES, Label, Region
 
@@ -33,9 +33,24 @@ def our_labels(mask: Volume, scheme: str) -> Volume:
     return mask.with_values(labels)
 
 
+def read_mask(path: Path, scheme: str | None) -> tuple[Volume, str | None]:
+    """Its values and their scheme. A DICOM SEG has our labels by its codes, or else its segments' numbers."""
+    if not (found := segmentation_at(path)):
+        return read_volume(path), scheme
+    if found.labels:
+        return found.volume, OUR_SCHEME
+    if scheme is None:
+        raise InputError(
+            "The DICOM SEG's codes do not say which part of the tumour it outlines. Name a scheme: "
+            "binary-enhancing or binary-flair for all its segments together, or another for their numbers."
+        )
+    binary = len(set(SCHEMES[scheme].labels.values())) == 1
+    return found.painted(dict.fromkeys(found.voxels, 1)) if binary else found.volume, scheme
+
+
 def read_labels(path: Path, scheme: str | None) -> tuple[Volume, Grid]:
     """Our labels in a tight box, and the file's whole grid. With no scheme named, ours is assumed."""
-    mask = read_volume(path)
+    mask, scheme = read_mask(path, scheme)
     labels = our_labels(mask, scheme or OUR_SCHEME)
     if scheme is None and labels.values.max() == Label.NECROSIS:
         raise InputError(

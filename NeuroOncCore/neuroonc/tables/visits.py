@@ -1,6 +1,8 @@
 """The visits table: one patient's scans, findings and events, by date."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from neuroonc.tables.rows import Row, Table, read_table
 
 MAX_VISITS = 200
 
+_SEQUENCES = ("t1c", "t1", "t2", "flair")
 _COLUMNS = {
     "date": "dates, visit date, scan date, study date, mri date, exam date, acquisition date, date of visit, "
     "date of scan, datum",
@@ -21,6 +24,7 @@ _COLUMNS = {
     "directory, path",
     "labels": "label, labels file, label file, labels path, label map, mask, masks, mask file, mask path, "
     "segmentation, segmentation file, seg",
+    **{f"{name} series": f"{name} series number, series {name}" for name in _SEQUENCES},
     "steroid dose": "steroid, steroids, steroids dose, corticosteroid, corticosteroids, corticosteroid dose, "
     "dexamethasone, dexamethasone dose, dex, dex dose, dexa, steroid dose dexamethasone, "
     "steroids dexamethasone",
@@ -44,6 +48,7 @@ class VisitRow:
     study: Path | None
     labels: Path | None
     findings: Findings
+    chosen: dict[str, Path | None] = field(default_factory=dict)  # by sequence; None leaves it out
 
 
 @dataclass(frozen=True)
@@ -53,17 +58,23 @@ class VisitTable:
     ignored_columns: tuple[str, ...]
 
 
-def read_visit_table(path: Path, day_first: bool | None = None) -> VisitTable:
-    """`day_first` is needed only where the dates themselves do not show their order."""
+def read_visit_table(
+    path: Path, day_first: bool | None = None, *, may_repeat: Callable[[Path], bool] = lambda _: False
+) -> VisitTable:
+    """`day_first` is needed only where the dates themselves do not show their order.
+
+    `may_repeat` tells the study folders that can hold several visits.
+    """
     try:
         table = read_table(path, _COLUMNS, required=[["date"], ["study", "labels"]])
         _check_outline(table)
         visits, events = _read_rows(table.rows, path.absolute().parent, day_first)
+        _refuse_repeats(visits, may_repeat)
     except InputError as error:
         raise InputError(f"{path.name or path}: {error}") from None
     patient = (table.headings["patient"],) if "patient" in table.headings else ()
     return VisitTable(
-        visits=sorted(visits, key=lambda visit: visit.date),
+        visits=sorted(visits.values(), key=lambda visit: visit.date),
         events=tuple(sorted(events, key=lambda event: (event.date, list(EventKind).index(event.kind)))),
         ignored_columns=patient + table.ignored_columns,
     )
@@ -94,7 +105,9 @@ def _check_outline(table: Table) -> None:
             )
 
 
-def _read_rows(rows: list[Row], folder: Path, day_first: bool | None) -> tuple[list[VisitRow], set[Event]]:
+def _read_rows(
+    rows: list[Row], folder: Path, day_first: bool | None
+) -> tuple[dict[int, VisitRow], set[Event]]:
     texts = {
         (row.line, column): row.cells[column]
         for row in rows
@@ -119,8 +132,7 @@ def _read_rows(rows: list[Row], folder: Path, day_first: bool | None) -> tuple[l
                 )
             elif day and not any(event.date == day for event in row_events):
                 raise InputError(f"{shown(row.cells['date'])} has no study folder, labels file or event.")
-    _refuse_repeats(visits)
-    return list(visits.values()), events
+    return visits, events
 
 
 def _events(row: Row, day: date | None, event_day: date | None) -> list[Event]:
@@ -142,16 +154,31 @@ def _visit(row: Row, day: date | None, findings: Findings, folder: Path) -> Visi
         study = find_folder(row.cells["study"], "the study folder", folder)
     if is_stated(row.cells["labels"]):
         labels = find_file(row.cells["labels"], "the labels file", *filter(None, (folder, study)))
-    return VisitRow(day, study, labels, findings)
+    named = {name: text for name in _SEQUENCES if (text := row.cells[f"{name} series"])}
+    chosen = {
+        name: _series(text) for name, text in named.items() if is_stated(text) or text.lower() == "none"
+    }
+    return VisitRow(day, study, labels, findings, chosen)
 
 
-def _refuse_repeats(visits: dict[int, VisitRow]) -> None:
+def _series(text: str) -> Path | None:
+    """A number, which a spreadsheet may have written as 7.0, or a path."""
+    if text.lower() == "none":
+        return None
+    return Path(number[1] if (number := re.fullmatch(r"(\d+)[.,]0*", text)) else text.replace("\\", "/"))
+
+
+def _refuse_repeats(visits: dict[int, VisitRow], may_repeat: Callable[[Path], bool]) -> None:
     first_line: dict[object, int] = {}
     for line, visit in visits.items():
         if (first := first_line.setdefault(visit.date, line)) != line:
             raise InputError(f"line {line}: the visit date {visit.date} is also on line {first}. Keep one.")
         for what, path in (("study folder", visit.study), ("labels file", visit.labels)):
-            if path and (first := first_line.setdefault(identity(path), line)) != line:
+            if (
+                path
+                and (first := first_line.setdefault(identity(path), line)) != line
+                and not may_repeat(path)
+            ):
                 raise InputError(
                     f"line {line}: the {what} {shown(str(path))} is also used on line {first}. "
                     "Each date needs its own."

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from neuroonc.errors import InputError, naming
-from neuroonc.imaging.study import StudyFiles, read_scans
+from neuroonc.imaging.study import StudyFiles, read_scans, refuse_mixed
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Region, Stage
 from neuroonc.measurement.case import PRE, VISIT_NAMES, Case
@@ -49,6 +49,7 @@ def segment_case(
     """`reviewed` is an earlier result for `pre`, which is then not outlined again."""
     if pre and pre.labels and pre.labels == post.labels and pre.scans != post.scans:
         raise InputError("The same mask is given for before and after surgery.")
+    refuse_mixed(filter(None, (pre, post)))
     models = models or Models()
     before, after = VISIT_NAMES.values()
     earlier, alignment, pre_visit = None, None, None

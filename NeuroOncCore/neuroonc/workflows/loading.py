@@ -6,12 +6,22 @@ from pathlib import Path
 
 from neuroonc.clinical.course import Event, Findings
 from neuroonc.errors import InputError, naming
-from neuroonc.imaging.files import read_volume
+from neuroonc.imaging.dicom.export import already_read
+from neuroonc.imaging.dicom.series import Series
+from neuroonc.imaging.files import read_volume, segmentation_at
 from neuroonc.imaging.sequences import Sequence
-from neuroonc.imaging.study import StudyFiles, find_scans, image_files
+from neuroonc.imaging.study import (
+    StudyFiles,
+    checked_mask,
+    find_scans,
+    has_named_scans,
+    image_files,
+    is_export,
+)
 from neuroonc.imaging.volume import Volume
 from neuroonc.tables.dates import date_in_name
-from neuroonc.tables.visits import MAX_VISITS, read_visit_table
+from neuroonc.tables.visits import MAX_VISITS
+from neuroonc.workflows.exports import read_visits
 from neuroonc.workflows.progress import Progress, silent
 from neuroonc.workflows.series import table_studies
 
@@ -23,6 +33,7 @@ class LoadedVisit:
     scans: dict[Sequence, Volume]
     labels: Volume | None = None
     findings: Findings = field(default_factory=Findings)
+    series: dict[Sequence, Series] = field(default_factory=dict)  # of the scans that are DICOM
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +44,15 @@ class LoadedSeries:
 
 
 def load_series(source: Path, progress: Progress = silent) -> LoadedSeries:
-    """From a visits table, a folder of study folders, or one study folder."""
-    if source.is_file():
-        table = read_visit_table(source)
-        studies = table_studies(table)
+    """From a visits table, a patient's DICOM export, a folder of study folders, or one study folder."""
+    folders = [] if source.is_file() else _study_folders(source)
+    if source.is_file() or (not any(map(has_named_scans, folders)) and is_export(source)):
+        progress("Looking for the scans", 0)
+        with already_read():
+            table = read_visits(source)
+            studies = table_studies(table)
         entries = [(str(row.date), row.date, studies[row.date][0], row.findings) for row in table.visits]
         return LoadedSeries(_load(entries, progress), table.events, table.ignored_columns)
-    folders = (
-        [source]
-        if image_files(source)
-        else sorted(p for p in source.iterdir() if p.is_dir() and image_files(p))
-    )
     if not 0 < len(folders) <= MAX_VISITS:
         raise InputError(f"{source} must hold one visit's scans, or 1 to {MAX_VISITS} folders of scans.")
     found = [
@@ -52,12 +61,28 @@ def load_series(source: Path, progress: Progress = silent) -> LoadedSeries:
     return LoadedSeries(_load(found, progress))
 
 
+def _study_folders(source: Path) -> list[Path]:
+    return (
+        [source]
+        if image_files(source)
+        else sorted(p for p in source.iterdir() if p.is_dir() and image_files(p))
+    )
+
+
+def _mask(path: Path) -> Volume:
+    """Segments of no stated kind become one label, whose scheme the reader must name."""
+    found = segmentation_at(path)
+    return found.painted(found.labels or dict.fromkeys(found.voxels, 1)) if found else read_volume(path)
+
+
 def _load(entries: list, progress: Progress) -> list[LoadedVisit]:
     visits = []
     for number, (name, day, files, findings) in enumerate(entries):
         progress(f"Reading visit {number + 1} of {len(entries)}", number / len(entries))
         with naming(name):
+            checked_mask(files)
             scans = {sequence: read_volume(path) for sequence, path in files.scans.items()}
-            labels = read_volume(files.labels) if files.labels else None
-        visits.append(LoadedVisit(name, day, scans, labels, findings))
+            labels = _mask(files.labels) if files.labels else None
+        series = {sequence: source for sequence, source in files.scans.items() if isinstance(source, Series)}
+        visits.append(LoadedVisit(name, day, scans, labels, findings, series))
     return visits

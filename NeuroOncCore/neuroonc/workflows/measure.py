@@ -10,7 +10,7 @@ import numpy as np
 from neuroonc.clinical.response.criteria import CRITERIA
 from neuroonc.clinical.response.sizes import is_measurable
 from neuroonc.errors import InputError
-from neuroonc.imaging.files import read_volume
+from neuroonc.imaging.files import read_volume, segmentation_at
 from neuroonc.imaging.masks import present_labels
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Label, Region
@@ -26,7 +26,7 @@ TARGETS = 5
 
 def measure_labels(path: Path, values: Collection[int] = (), ruler: Ruler | None = None) -> dict[str, Any]:
     """The lesions of these label values together; by default, of our enhancing label."""
-    ruler, mask = ruler or Ruler(), read_volume(path)
+    ruler, (mask, values) = ruler or Ruler(), _read(path, values)
     placed = PlacedVisit.unmoved(Visit.of_mask(_chosen(mask.cropped(), values), mask.grid))
     parts = [part for part in parts_of(placed, Region.ENHANCING, ruler) if isinstance(part, Part)]
     lesions = []
@@ -52,6 +52,18 @@ def measure_labels(path: Path, values: Collection[int] = (), ruler: Ruler | None
         "edited": False,
         "confirmed": False,
     }
+
+
+def _read(path: Path, values: Collection[int]) -> tuple[Volume, Collection[int]]:
+    """Where a DICOM SEG's codes give no labels, the values are segments' numbers. One alone needs none."""
+    found = segmentation_at(path)
+    if not found or found.labels:
+        return found.volume if found else read_volume(path), values
+    values = values or (list(found.voxels) if len(found.voxels) == 1 else [])
+    if not values or not set(values) <= set(found.voxels):
+        held = ", ".join(map(str, found.voxels))
+        raise InputError(f"The DICOM SEG has the segments {held}, of no stated kind: name those to measure.")
+    return found.painted({number: number for number in values}), values
 
 
 def _chosen(mask: Volume, values: Collection[int]) -> Volume:

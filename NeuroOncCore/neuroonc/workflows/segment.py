@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 
 from neuroonc.errors import InputError
+from neuroonc.imaging.dicom.series import Series
 from neuroonc.imaging.files import read_volume
 from neuroonc.imaging.masks import unlabelled
 from neuroonc.imaging.morphology import widened
 from neuroonc.imaging.sequences import Sequence
-from neuroonc.imaging.study import StudyFiles, read_scans
+from neuroonc.imaging.study import StudyFiles, checked_mask, read_scans
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import OUR_SCHEME, Region, Stage
 from neuroonc.measurement.anatomy import VENTRICLES
@@ -56,16 +57,13 @@ def open_scans(
     scans: dict[Sequence, Volume], files: StudyFiles, stage: Stage, models: Models, aligned: bool
 ) -> OpenStudy:
     """For a caller who needs the scans as they were read, too."""
+    files = checked_mask(files)
     brain_mask = read_volume(files.brain_mask) if files.brain_mask else None
     prepared = prepare(scans, models, brain_mask=brain_mask, aligned=aligned)
-    maps, doubts = {}, quality.scan_doubts(prepared)
+    maps, doubts = {}, [*files.notes, *quality.scan_doubts(prepared)]
     if {Sequence.T1C, Sequence.T1} <= prepared.scans.keys():
         difference = contrast.subtraction(prepared)
-        if contrast.looks_swapped(difference):
-            swapped = "The T1 shows more enhancement than the T1c: they look swapped."
-            if not files.chosen & {Sequence.T1C, Sequence.T1}:
-                raise InputError(f"{swapped} Assign them yourself.")
-            doubts.append(swapped)
+        doubts += _contrast_doubts(difference, files)
         if stage is not Stage.BEFORE:
             maps = {"subtraction": difference, "bright": contrast.bright_before_contrast(prepared)}
     mask = (
@@ -73,6 +71,21 @@ def open_scans(
     )
     marked = given_outline(files.non_enhancing, prepared) if files.non_enhancing else None
     return OpenStudy(prepared, stage, mask, marked, files, maps, doubts)
+
+
+def _contrast_doubts(difference: Volume, files: StudyFiles) -> list[str]:
+    """The images have the last word over names and tags, but not over the user."""
+    if contrast.looks_swapped(difference):
+        doubt = "The T1 shows more enhancement than the T1c: they look swapped."
+    elif files.guessed_t1 and not contrast.looks_swapped(difference.with_values(-difference.values)):
+        doubt = "The T1 names a contrast agent and enhances like the T1c: it may not be plain."
+    else:
+        return []
+    if files.chosen & {Sequence.T1C, Sequence.T1}:
+        return [doubt]
+    t1c, t1 = files.scans[Sequence.T1C], files.scans[Sequence.T1]
+    taken = f" The T1c is {t1c.name}, and the T1 is {t1.name}." if isinstance(t1, Series) else ""
+    raise InputError(f"{doubt}{taken} Assign them yourself.")
 
 
 def outline_study(study: OpenStudy, models: Models, progress: Progress) -> Visit:

@@ -9,16 +9,26 @@ import numpy as np
 
 from neuroonc.clinical.response.episodes import stage_on
 from neuroonc.errors import InputError, naming
-from neuroonc.imaging.files import read_volume
+from neuroonc.imaging.dicom.export import already_read, one_patient
+from neuroonc.imaging.files import image_stem, read_volume
 from neuroonc.imaging.masks import lacking_enhancement, read_labels
-from neuroonc.imaging.study import StudyFiles, find_scans, image_files, read_scans
+from neuroonc.imaging.sequences import Sequence
+from neuroonc.imaging.study import (
+    StudyFiles,
+    checked_mask,
+    find_study,
+    image_files,
+    is_export,
+    read_scans,
+    refuse_mixed,
+)
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import OUR_SCHEME, Label, Stage
 from neuroonc.measurement.series import PlacedVisit
-from neuroonc.measurement.visit import Visit
+from neuroonc.measurement.visit import Evidence, Visit
 from neuroonc.segmentation.preparation import PreparedStudy, align_studies
 from neuroonc.segmentation.runtime import Models
-from neuroonc.tables.visits import VisitTable
+from neuroonc.tables.visits import VisitRow, VisitTable
 from neuroonc.workflows.following import followed_visit, is_followed, outlines_to_follow
 from neuroonc.workflows.progress import Progress, silent, within
 from neuroonc.workflows.segment import judged, open_scans, open_study, outline_study, with_readers_outline
@@ -37,21 +47,38 @@ class _Landmark:
     to_common: np.ndarray
 
 
-def table_studies(table: VisitTable, scheme: str | None = None, *, meningioma: bool = False) -> Studies:
-    """Each visit's files and stage. A study folder may hold nothing but the visit's mask.
+def table_studies(
+    table: VisitTable, scheme: str | None = None, *, meningioma: bool = False, patient: str | None = None
+) -> Studies:
+    """Each visit's files and stage. `patient` picks one from DICOM exports of several.
 
     A meningioma is followed from the visits that have a mask into those that have none.
     """
     studies, meningioma = {}, meningioma and len({bool(row.labels) for row in table.visits}) > 1
-    for row in table.visits:
-        stage, scans = stage_on(row.date, table.events), {}
-        if row.study and not (
-            row.labels and all(path.samefile(row.labels) for path in image_files(row.study))
-        ):
+    with already_read():
+        for row in table.visits:
+            stage = stage_on(row.date, table.events)
             with naming(str(row.date)):
-                scans = find_scans(row.study, operated=stage is not Stage.BEFORE)
-        studies[row.date] = StudyFiles(scans, labels=row.labels, scheme=scheme, meningioma=meningioma), stage
+                files = _row_scans(row, stage, patient)
+            studies[row.date] = replace(files, labels=row.labels, scheme=scheme, meningioma=meningioma), stage
+    refuse_mixed(files for files, _ in studies.values())
     return studies
+
+
+def _row_scans(row: VisitRow, stage: Stage, patient: str | None) -> StudyFiles:
+    """A study folder may hold nothing but the visit's mask. Among several studies, the date picks one."""
+    if not row.study:
+        return StudyFiles({})
+    visits = one_patient(row.study, patient).visits if is_export(row.study) else []
+    if row.labels and not visits and all(path.samefile(row.labels) for path in image_files(row.study)):
+        return StudyFiles({})
+    return find_study(
+        row.study,
+        {Sequence(name): path for name, path in row.chosen.items()},
+        operated=stage is not Stage.BEFORE,
+        patient=patient,
+        when=str(row.date) if len(visits) > 1 else None,
+    )
 
 
 def segment_series(
@@ -142,7 +169,7 @@ def _with_scheme(studies: Studies) -> Studies:
     values = {
         day: set(np.unique(read_volume(files.labels).cropped().values).tolist()) - {Label.BACKGROUND}
         for day, (files, _) in studies.items()
-        if files.labels and not files.scheme and not files.scans
+        if files.labels and image_stem(files.labels) and not files.scheme and not files.scans
     }
     if not any(Label.ENHANCING in found for found in values.values()):
         return studies
@@ -169,8 +196,11 @@ def _check_placeable(studies: Studies, register_visits: bool) -> bool:
 
 
 def _mask_alone(files: StudyFiles, stage: Stage) -> Visit:
+    files = checked_mask(files)
     assert files.labels, "a visit has scans or a mask"
     labels, grid = read_labels(files.labels, files.scheme)
     if not files.scheme and labels.values.any() and Label.ENHANCING not in labels.values:
         raise lacking_enhancement("and nor has any other")
-    return Visit.of_mask(labels, grid, stage, files.scheme or OUR_SCHEME)
+    visit = Visit.of_mask(labels, grid, stage, files.scheme or OUR_SCHEME)
+    record = replace(visit.record, unmeasured=visit.record.unmeasured | files.unmeasured)
+    return replace(visit, evidence=Evidence(record))

@@ -1,16 +1,19 @@
 """Choosing one study's T1c, T1, T2 and FLAIR among its series."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 
 from neuroonc.errors import InputError
 from neuroonc.imaging.dicom.series import Series
-from neuroonc.imaging.dicom.weighting import MIN_SLICES, is_derived, says_contrast, weighting
+from neuroonc.imaging.dicom.weighting import MIN_SLICES, is_derived, is_named, says_contrast, weighting
 from neuroonc.imaging.sequences import Sequence
 
 PARTIAL = 0.7  # of the longest rival's reach: a slab, or a scan that was broken off
+HEAD_MM = 120  # any scan that reaches this far will do
 THINNER = 0.8
+EITHER = "a T1 that may be before or after contrast"
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Choice:
     scans: dict[Sequence, Series]
     passed: dict[Series, str]  # why each other series was not taken
     problems: dict[Sequence, str]  # of sequences that are there, but damaged or ambiguous
+    notes: tuple[str, ...]  # of damaged series that would otherwise go unnoticed
 
     def checked(self) -> dict[Sequence, Series]:
         if self.problems:
@@ -29,17 +33,26 @@ def choose(study: Collection[Series], chosen: Mapping[Sequence, Series | None] |
     """`chosen` wins, and None there leaves a sequence out."""
     chosen, ordered = chosen or {}, sorted(study, key=in_order)
     kinds = {series: weighting(series) for series in ordered}
-    t1s = [series for series in ordered if kinds[series] is Sequence.T1]
-    kinds |= _by_contrast(t1s, ordered)
+    anatomical = [series for series in ordered if isinstance(kinds[series], Sequence)]
+    kinds |= _by_contrast(anatomical)
     scans = {sequence: series for sequence, series in chosen.items() if series}
     passed = {series: kind for series, kind in kinds.items() if not isinstance(kind, Sequence)}
-    problems = {}
+    problems, notes = {}, []
     for sequence in Sequence:
         rivals = [series for series in ordered if kinds[series] is sequence and series not in scans.values()]
         if sequence in chosen:
             passed |= dict.fromkeys(rivals, f"a {sequence.display_name}, but you chose otherwise")
             continue
-        left = _narrowed(rivals, sequence, passed)
+        left, dropped = _narrowed(
+            rivals, sequence, [s for s in anatomical if not is_derived(s) or s in rivals]
+        )
+        passed |= {series: f"a {sequence.display_name}, but {why}" for series, why in dropped.items()}
+        notes += [
+            f"The {sequence.display_name} in {series.name} was passed over: it {why}."
+            for series, why in dropped.items()
+            if not is_derived(series)
+            and (not left or (series.fault and series.acquisition.slices >= MIN_SLICES))
+        ]
         if len(left) == 1 and not left[0].fault:
             scans[sequence] = left[0]
         elif left:
@@ -49,6 +62,7 @@ def choose(study: Collection[Series], chosen: Mapping[Sequence, Series | None] |
         {sequence: scans[sequence] for sequence in Sequence if sequence in scans},
         {series: passed[series] for series in ordered if series not in scans.values()},
         problems,
+        tuple(notes),
     )
 
 
@@ -56,63 +70,89 @@ def in_order(series: Series) -> tuple[datetime, int]:
     return series.acquired or datetime.max, series.number or 0
 
 
-def _by_contrast(t1s: list[Series], study: list[Series]) -> dict[Series, Sequence | str]:
-    """Contrast stays in the head, so what is known of one series tells of those before and after it."""
-    originals = [series for series in study if not is_derived(series)]
-    said = {series: says_contrast(series) for series in study}
-    tagged = [series for series in t1s if series.acquisition.agent]
-    copied = len(tagged) == len(t1s) or any(said[series] is False for series in tagged)
+def _by_contrast(study: list[Series]) -> dict[Series, Sequence | str]:
+    """Each T1 among these anatomical series, as a T1c or a plain T1."""
+    t1s = [series for series in study if weighting(series) is Sequence.T1]
+    originals = [series for series in t1s if not is_derived(series)] or t1s
+    tagged = [series for series in originals if series.acquisition.agent]
+    copied = tagged == originals or any(says_contrast(series) is False for series in tagged)
     kinds: dict[Series, Sequence | str] = {}
     for series in t1s:
-        after, place = said[series], in_order(series)
+        after = says_contrast(series)
         if after is None and series in originals:
-            injected = series.acquisition.injected
-            if any(said[other] and in_order(other) < place for other in originals):
-                after = True
-            elif any(said[other] is False and in_order(other) > place for other in originals):
-                after = False
-            elif injected and series.acquired:
-                after = series.acquired >= injected
-        if after is None and not (copied and series in tagged):
-            after = series in tagged
-        if after is None:
-            kinds[series] = _with_copied_agent(series, [s for s in t1s if s in originals] or t1s)
-        else:
-            kinds[series] = Sequence.T1C if after else Sequence.T1
+            after = _by_time(series, [other for other in study if not is_derived(other)])
+        if after is None and series in originals:
+            after = (
+                _by_protocol(series, originals) if copied and series in tagged else _by_tag(series, tagged)
+            )
+        kinds[series] = EITHER if after is None else Sequence.T1C if after else Sequence.T1
     return kinds
 
 
-def _with_copied_agent(series: Series, t1s: list[Series]) -> Sequence | str:
-    """All T1s name the agent. The last is after it; the first is taken as plain, and the images must agree."""
+def _by_time(series: Series, study: list[Series]) -> bool | None:
+    """Contrast stays in the head, so what is known of one series tells of those before and after it."""
+    if any(says_contrast(other) and in_order(other) < in_order(series) for other in study):
+        return True
+    if any(says_contrast(other) is False and in_order(other) > in_order(series) for other in study):
+        return False
+    injected = series.acquisition.injected
+    return series.acquired >= injected if injected and series.acquired else None
+
+
+def _by_tag(series: Series, tagged: list[Series]) -> bool | None:
+    if series in tagged:
+        return True
+    return None if tagged and in_order(tagged[0]) < in_order(series) else False
+
+
+def _by_protocol(series: Series, t1s: list[Series]) -> bool | None:
+    """Where every T1 names the agent: the last is after it, and of a protocol that is run twice, the second.
+
+    Which is plain remains a guess, which the images must confirm.
+    """
+    place = t1s.index(series)
     if series == t1s[-1]:
-        return Sequence.T1C
-    return Sequence.T1 if series == t1s[0] else "a T1 that may be before or after contrast"
+        return True
+    if any(later.description.startswith(series.description) for later in t1s[place + 1 :]):
+        return False
+    if any(earlier.description == series.description for earlier in t1s[:place]):
+        return True
+    return False if place == 0 else None
 
 
-def _narrowed(rivals: list[Series], sequence: Sequence, passed: dict[Series, str]) -> list[Series]:
-    """The rules in order. Each drops the rivals that fail it, unless all do."""
+def _narrowed(
+    rivals: list[Series], sequence: Sequence, study: list[Series]
+) -> tuple[list[Series], dict[Series, str]]:
+    """Those left, and why each other was dropped. A rule drops the rivals that fail it, unless all do."""
+    dropped = {s: f"has fewer than {MIN_SLICES} slices" for s in rivals if s.acquisition.slices < MIN_SLICES}
+    if not (rivals := [series for series in rivals if series not in dropped]):
+        return [], dropped
 
-    def keep(good: list[Series], reason: str) -> list[Series]:
-        losers = [series for series in rivals if good and series not in good]
-        passed.update({s: f"a {sequence.display_name}, but {s.fault or reason}" for s in losers})
-        return good or rivals
+    def keep(reason: str, is_good: Callable[[Series], object]) -> None:
+        if good := list(filter(is_good, rivals)):
+            dropped.update({series: series.fault or reason for series in rivals if series not in good})
+            rivals[:] = good
 
-    def reach(series: Series) -> float:
-        return series.acquisition.slices * series.acquisition.slice_mm
-
-    few = [series for series in rivals if series.acquisition.slices < MIN_SLICES]
-    passed.update(dict.fromkeys(few, f"a {sequence.display_name}, but has fewer than {MIN_SLICES} slices"))
-    if not (rivals := [series for series in rivals if series not in few]):
-        return []
-    rivals = keep([series for series in rivals if not series.fault], "")
-    longest = max(map(reach, rivals))
-    rivals = keep([s for s in rivals if reach(s) >= min(PARTIAL * longest, 120)], "covers less of the head")
-    rivals = keep([series for series in rivals if not is_derived(series)], "is derived")
+    keep("is damaged", lambda series: not series.fault)
+    keep("is not named as one", is_named)
+    keep("covers less of the head", lambda s: _reach(s) >= min(PARTIAL * max(map(_reach, rivals)), HEAD_MM))
+    keep("is derived", lambda series: not is_derived(series))
     if sequence is Sequence.T1:
-        rivals = keep([s for s in rivals if says_contrast(s) is False], "is not described as plain")
+        keep("is not described as plain", lambda series: says_contrast(series) is False)
+    elif sequence is not Sequence.T1C:
+        keep("is after contrast", lambda series: not says_contrast(series))
     thinnest = min(series.acquisition.slice_mm for series in rivals)
-    rivals = keep([s for s in rivals if THINNER * s.acquisition.slice_mm <= thinnest], "has thicker slices")
-    return keep([s for s in rivals if in_order(s) == in_order(rivals[-1])], "a later one is as good")
+    keep("has thicker slices", lambda series: THINNER * series.acquisition.slice_mm <= thinnest)
+    if sequence is Sequence.T1 and says_contrast(rivals[0]) is None:
+        # A repeat comes at once. After other scans, it may as well follow an injection that no tag records.
+        repeats = list(takewhile(rivals.__contains__, study[study.index(rivals[0]) :]))
+        keep("may be after contrast", repeats.__contains__)
+    keep("a later one is as good", lambda series: in_order(series) == in_order(rivals[-1]))
+    return rivals, dropped
+
+
+def _reach(series: Series) -> float:
+    return series.acquisition.slices * series.acquisition.slice_mm
 
 
 def _problem(sequence: Sequence, left: list[Series]) -> str:

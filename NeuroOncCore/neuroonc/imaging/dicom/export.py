@@ -24,7 +24,7 @@ from neuroonc.imaging.dicom.sniff import files_under
 from neuroonc.imaging.dicom.weighting import weighting
 from neuroonc.imaging.sequences import Sequence
 
-MAX_FILES = 5_000_000
+MAX_FILES = 2_000_000
 ONE_SESSION = timedelta(hours=2)
 
 _known: ContextVar[dict[Path, list["PatientStudies"]] | None] = ContextVar("exports", default=None)
@@ -78,7 +78,7 @@ def read_export(folder: Path) -> list[PatientStudies]:
         return known[key]
     files = list(islice(files_under(folder), MAX_FILES + 1))
     if len(files) > MAX_FILES:
-        raise InputError(f"{folder} holds more than the limit of {MAX_FILES:,} files.")
+        raise InputError(f"{folder} holds more than the limit of {MAX_FILES:,} files. Give a part of it.")
     patients = by_patient(read_series(files))
     if known is not None:
         known[key] = patients
@@ -112,51 +112,56 @@ def _by_session(ordered: list[Series]) -> tuple[Study, ...]:
         booked.setdefault((series.day, series.study_uid), []).append(series)
     sessions: list[list[Series]] = []
     for group in booked.values():
-        if sessions and _continues(sessions[-1][0], group[0]):
+        if sessions and _continues(sessions[-1], group):
             sessions[-1] += group
         else:
             sessions.append(group)
     return tuple(Study(tuple(sorted(session, key=in_order))) for session in sessions)
 
 
-def _continues(first: Series, later: Series) -> bool:
-    if not first.day or first.day != later.day:
+def _continues(session: list[Series], later: list[Series]) -> bool:
+    """Anonymisers can give all visits one date, but each visit numbers its series anew."""
+    first, then = session[0], later[0]
+    if not first.day or first.day != then.day or {s.number for s in session} & {s.number for s in later}:
         return False
-    if first.acquired and later.acquired and first.acquired != later.acquired:
-        return later.acquired - first.acquired < ONE_SESSION
-    return bool(first.frame_uid) and first.frame_uid == later.frame_uid
+    if first.acquired and then.acquired:
+        return then.acquired - first.acquired < ONE_SESSION
+    return bool(first.frame_uid) and first.frame_uid == then.frame_uid
+
+
+def patients_in(folder: Path, wanted: str | None = None) -> dict[int, PatientStudies]:
+    """All, or those whom `--patient` names, by their place in the export. Never empty."""
+    patients = dict(enumerate(read_export(folder), 1))
+    if not patients:
+        raise InputError(f"{folder} holds DICOM files, but no series that can be read.")
+    if wanted:
+        key = wanted.strip().casefold()
+        patients = {n: each for n, each in patients.items() if key in (each.patient.id.casefold(), f"@{n}")}
+        if not patients:
+            raise InputError(f"No patient in {folder} has that ID. `neuroonc scans` lists them.")
+    return patients
 
 
 def one_patient(folder: Path, wanted: str | None = None) -> PatientStudies:
-    patients = read_export(folder)
-    if not patients:
-        raise InputError(f"{folder} holds no NIfTI, NRRD or MetaImage files, and no DICOM that can be read.")
-    if wanted:
-        patients = [
-            each
-            for place, each in enumerate(patients, 1)
-            if wanted.strip().casefold() in (each.patient.id.casefold(), f"@{place}")
-        ]
-        if not patients:
-            raise InputError(f"No patient in {folder} has that ID. `neuroonc scans` lists them.")
-    if len(patients) > 1:
+    first, *others = patients_in(folder, wanted).values()
+    if others:
         raise InputError(
-            f"{folder} holds {len(patients)} patients{' with that ID' if wanted else ''}. Give one patient's "
-            "folder, or name one with --patient; `neuroonc scans` lists them."
+            f"{folder} holds {1 + len(others)} patients{' with that ID' if wanted else ''}. Give one "
+            "patient's folder, or name one with --patient; `neuroonc scans` lists them."
         )
-    return patients[0]
+    return first
 
 
 def one_study(patient: PatientStudies, when: str | None = None) -> Study:
     """`when` is an ISO date, or a study's name."""
     studies = patient.visits or list(patient.studies)
-    names = ", ".join(study.name for study in studies)
+    names, when = ", ".join(study.name for study in studies), when and when.strip().replace("T", " ")
     found = [study for study in studies if not when or when in (str(study.day), study.name)]
     if not found:
         raise InputError(f"There is no study of {when}. There are: {names}.")
     if len(found) > 1:
         raise InputError(
             f"There are {len(found)} studies: {', '.join(study.name for study in found)}. Give one study's "
-            "folder, or name one by its date."
+            "folder, or name one with --date (in eor, --pre-date or --post-date)."
         )
     return found[0]

@@ -15,18 +15,17 @@ from neuroonc.imaging.dicom.series import Acquisition, Patient, Series
 from neuroonc.imaging.dicom.sniff import looks_like_dicom
 from neuroonc.imaging.dicom.stack import Frame, NoVolumeError, one_contrast, stack
 
-_FLAGS = "ScanningSequence AcquisitionContrast EchoPulseSequence PhotometricInterpretation ImageType"
-_NEEDED = [
-    Tag(keyword)
-    for keyword in f"""{_FLAGS} SOPInstanceUID StudyDate StudyTime SeriesDate SeriesTime AcquisitionDate
-    AcquisitionTime AcquisitionDateTime Modality SeriesDescription ProtocolName BodyPartExamined PatientName
-    PatientID PatientBirthDate ContrastBolusAgent ContrastBolusAgentSequence ContrastBolusStartTime
-    RepetitionTime EchoTime InversionTime SpacingBetweenSlices AngioFlag DiffusionBValue StudyInstanceUID
-    SeriesInstanceUID SeriesNumber AcquisitionNumber InstanceNumber ImagePositionPatient
+_FLAGS = ("ScanningSequence", "AcquisitionContrast", "EchoPulseSequence", "PhotometricInterpretation")
+_OTHER_KEYWORDS = """
+    ImageType SOPInstanceUID StudyDate StudyTime SeriesDate SeriesTime AcquisitionDate AcquisitionTime
+    AcquisitionDateTime Modality SeriesDescription ProtocolName BodyPartExamined PatientName PatientID
+    PatientBirthDate ContrastBolusAgent ContrastBolusAgentSequence ContrastBolusStartTime RepetitionTime
+    EchoTime InversionTime SpacingBetweenSlices AngioFlag DiffusionBValue EchoPlanarPulseSequence
+    StudyInstanceUID SeriesInstanceUID SeriesNumber AcquisitionNumber InstanceNumber ImagePositionPatient
     ImageOrientationPatient FrameOfReferenceUID TemporalPositionIdentifier NumberOfFrames Rows Columns
-    PixelSpacing BitsAllocated EchoPlanarPulseSequence SharedFunctionalGroupsSequence
-    PerFrameFunctionalGroupsSequence""".split()
-]
+    PixelSpacing BitsAllocated SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence
+"""
+_NEEDED: list[int] = [Tag(keyword) for keyword in (*_FLAGS, *_OTHER_KEYWORDS.split())]
 _NO_AGENT = re.compile(r"(?i)\W*(|no|none|n/?a|nein|non|0|nati(v|ve|f)|(no|without|ohne|kein|sans|sin)\b.*)")
 _FRAME_COUNT, _LAST_CLASSIC, _PIXELS = 0x00280008, 0x00280100, 0x7FE00000
 
@@ -43,7 +42,7 @@ def read_series(files: Iterable[Path]) -> list[Series]:
                     if key not in found:
                         found[key] = _described(data), []
                     found[key][1].extend(frames)
-            except Exception:  # pydicom has no one error for a damaged file
+            except Exception:  # noqa: BLE001 - pydicom has no one error for a damaged file
                 continue
     return [_stacked(series, frames) for series, frames in found.values()]
 
@@ -64,7 +63,7 @@ def _header(path: Path) -> tuple[Dataset, bool]:
         data = read_partial(file, enough, force=True, specific_tags=_NEEDED)
         left = os.fstat(file.fileno()).st_size - file.tell()
     syntax = data.file_meta.get("TransferSyntaxUID")
-    if syntax and (syntax.is_compressed or syntax.is_deflated):
+    if syntax and syntax.is_transfer_syntax and (syntax.is_compressed or syntax.is_deflated):
         return data, False
     bits = data.get("Rows", 0) * data.get("Columns", 0) * data.get("BitsAllocated", 8)
     return data, 8 * left < bits * (tags.number(data, "NumberOfFrames") or 1)
@@ -136,11 +135,11 @@ def _described(data: Dataset) -> Series:
 
 
 def _acquisition(data: Dataset) -> Acquisition:
-    flags = {flag for keyword in _FLAGS.split()[:-1] for flag in tags.words(data, keyword)}
+    flags = {flag for keyword in _FLAGS for flag in tags.words(data, keyword)}
     stated = {
         "EP": tags.word(data, "EchoPlanarPulseSequence") == "YES",
         "ANGIO": tags.word(data, "AngioFlag") == "Y",
-        "DIFFUSION": tags.group(data, 0, "MRDiffusionSequence").get("DiffusionBValue"),
+        "DIFFUSION": (tags.group(data, 0, "MRDiffusionSequence").get("DiffusionBValue") or 0) >= 50,
     }
     inversions = tags.group(data, 0, "MRModifierSequence").get("InversionTimes")
     usage = tags.group(data, 0, "ContrastBolusUsageSequence")

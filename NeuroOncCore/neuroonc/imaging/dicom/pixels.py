@@ -9,6 +9,7 @@ import pydicom
 import SimpleITK as sitk
 from pydicom import Dataset
 from pydicom.dataset import FileMetaDataset
+from pydicom.pixels import pixel_array
 from pydicom.uid import ImplicitVRLittleEndian, MultiFrameGrayscaleWordSecondaryCaptureImageStorage
 
 from neuroonc.imaging.dicom import tags
@@ -17,7 +18,7 @@ from neuroonc.imaging.dicom.series import Series
 from neuroonc.imaging.dicom.stack import Frame, NoVolumeError, one_contrast, stack
 from neuroonc.imaging.volume import MAX_VOXELS, Volume
 
-_PIXEL_MODULE = "SamplesPerPixel NumberOfFrames Rows Columns BitsAllocated BitsStored HighBit PixelRepresentation PixelData"
+_PIXEL_TAGS = (0x00280002, 0x00280008, 0x00280010, 0x00280011, *range(0x00280100, 0x00280104), 0x7FE00010)
 
 
 def read_voxels(series: Series) -> Volume:
@@ -61,21 +62,22 @@ def read_file(path: Path) -> Dataset:
 
 def decoded(data: Dataset) -> np.ndarray:
     """The stored values as [frame, row, column]."""
-    if data.get("SamplesPerPixel", 1) != 1 or "PALETTE" in tags.word(data, "PhotometricInterpretation"):
+    syntax, count = (
+        data.file_meta.TransferSyntaxUID,
+        len(data.get("PerFrameFunctionalGroupsSequence") or [None]),
+    )
+    if data.get("SamplesPerPixel", 1) != 1:
         raise NoVolumeError("is in colour")
     try:
-        values = _decompressed(data) if data.file_meta.TransferSyntaxUID.is_compressed else data.pixel_array
-        count = len(data.get("PerFrameFunctionalGroupsSequence") or [None])
+        values = _decompressed(data) if syntax.is_compressed else pixel_array(data)
         return values.reshape(count, data.Rows, data.Columns).astype(values.dtype.newbyteorder("="))
     except Exception as error:
-        raise NoVolumeError(
-            f"has a truncated or damaged file, or one that cannot be decoded ({data.file_meta.TransferSyntaxUID.name})"
-        ) from error
+        raise NoVolumeError(f"has truncated or damaged pixels ({syntax.name})") from error
 
 
 def _decompressed(data: Dataset) -> np.ndarray:
     """By SimpleITK's GDCM, which has every usual codec. It sees only the pixels, so it rescales nothing."""
-    bare = Dataset({data[keyword].tag: data[keyword] for keyword in _PIXEL_MODULE.split() if keyword in data})
+    bare = Dataset({data[tag].tag: data[tag] for tag in _PIXEL_TAGS if tag in data})
     bare.PhotometricInterpretation = "MONOCHROME2"
     bare.SOPClassUID, bare.SOPInstanceUID = MultiFrameGrayscaleWordSecondaryCaptureImageStorage, "2.25.1"
     bare.file_meta = FileMetaDataset()

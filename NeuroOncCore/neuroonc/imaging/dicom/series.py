@@ -85,9 +85,19 @@ def series_of(files: Iterable[Path]) -> Series:
     return found[0]
 
 
+def of_one_patient(sources: Iterable[object]) -> bool:
+    patients = {source.patient for source in sources if isinstance(source, Series)}
+    return all(one.is_same(other) for one in patients for other in patients)
+
+
 def refuse_two_patients(sources: Iterable[object]) -> None:
-    patients = list({source.patient for source in sources if isinstance(source, Series)})
-    if not all(one.is_same(other) for one in patients for other in patients):
+    if not of_one_patient(sources):
         raise InputError(
             "The scans are of more than one patient: their DICOM patient IDs, names or birth dates differ."
         )
+
+
+def wrong_order(earlier: Series, later: Series) -> str | None:
+    if earlier.day and later.day and earlier.day > later.day:
+        return f"The visits are in the wrong order: the study of {earlier.day} is later than {later.day}."
+    return None

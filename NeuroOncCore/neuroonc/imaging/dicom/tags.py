@@ -71,7 +71,7 @@ def moment(on: date | None, clock: str) -> datetime | None:
 def group(data: Dataset, index: int, keyword: str) -> Dataset:
     """A frame's functional group, its own or shared. A classic file holds those tags itself."""
     for name, place in (("PerFrameFunctionalGroupsSequence", index), ("SharedFunctionalGroupsSequence", 0)):
-        if _tag(name) in data and place < len(items := data[_tag(name)].value):
-            if found := items[place].get(keyword):
-                return found[0]
+        items = data[_tag(name)].value if _tag(name) in data else ()
+        if place < len(items) and (found := items[place].get(keyword)):
+            return found[0]
     return data

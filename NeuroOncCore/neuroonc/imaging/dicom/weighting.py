@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from neuroonc.imaging.dicom.series import Acquisition, Series
 from neuroonc.imaging.dicom.stack import T2_ECHO_MS
@@ -21,7 +22,7 @@ _OTHERS = {
     ),
     "perfusion": ("PERFUSION ASL", r"perf\w*|dsc|dce|p?c?asl|pwi|r?cb[vf]|dyn\w*|twist|tricks"),
     "a subtraction": ("SUB SUBTRACTION", r"sub|subtra\w*|soustr\w*|sottr\w*|sustr\w*|minus"),
-    "a projection or a screenshot": ("MIP MNIP MINIP PJN RGB", r"m?min?ip|mip|screen ?\w+"),
+    "a projection or a screenshot": ("MIP MNIP MINIP PJN RGB YBR_FULL_422", r"m?min?ip|mip|screen ?\w+"),
     "angiography": ("TOF FLOW_ENCODED", r"tof\w*|mra|mrv|angio\w*|pca|veno\w*"),
     "susceptibility-weighted": ("SWI T2_STAR", r"swip?|swan|t2 ?star|t2s|ha?emo\w*|medic|merge|ven ?bold"),
     "echo-planar": ("EP", r"bold|fmri|ep2d"),
@@ -33,11 +34,15 @@ _OTHERS = {
     ),
 }
 _OTHERS_NAMED = {reason: re.compile(rf"\b(?:{names})\b") for reason, (_, names) in _OTHERS.items()}
+_CONTRASTS = {"FLUID_ATTENUATED": Sequence.FLAIR, "T1": Sequence.T1, "T2": Sequence.T2}  # of enhanced files
 _OTHER_PARTS = re.compile(r"SPINE|ABDOMEN|PELVIS|CHEST|KNEE|LIVER|PROSTATE|BREAST|HEART|SHOULDER")
 _AGENT = rf"{AGENT}|mdc|civ|cte|ktr|dotarem|multihance|prohance|clariscan|magnevist|omniscan|inj\w*"
 _WITHOUT = r"pre|prae|pra|non?|without|wo|w o|ohne|vor|sans|avant|sin|sem|senza|zonder|bez|utan|uden|un"
 _PLAIN = re.compile(
-    rf"\b(?:(?:{_WITHOUT}) ?(?:{_AGENT})|(?:t1w?)?pre(?! ?op)|nat(?:i[vf]\w*)?|plain|basale?|simple)\b"
+    rf"\b(?:(?:{_WITHOUT}) ?(?:{_AGENT})|(?:t1w?)?pre(?! ?op)|nat(?:i[vf]\w*)?|plain|wo|w o|basale?|simple)\b"
+)
+_OTHER_SCRIPTS = re.compile(
+    r"(?i)(?P<plain>без ?контр\w*|натив\w*|平扫|単純|造影前|非造影)|(?P<contrast>контраст\w*|增强|造影|조영)"
 )
 _CONTRAST = re.compile(rf"\b(?:post)?(?:{_AGENT})\b")
 
@@ -52,8 +57,9 @@ def weighting(series: Series) -> Sequence | str:
             return reason
     if _OTHER_PARTS.search(made.body_part):
         return "not of the brain"
-    named = sequence_named(text.split()) or sequence_named(_text(made.protocol).split())
-    timed = _by_timing(made)
+    named, timed = _by_name(series), _by_timing(made)
+    if not named and "ANGIO" in made.flags:
+        return "angiography"
     if named is Sequence.FLAIR and timed is Sequence.T2 and not made.inversion:
         return named  # some scanners keep the inversion time in a private tag
     found = timed or (Sequence.T1 if named is Sequence.T1C else named)
@@ -68,9 +74,25 @@ def says_contrast(series: Series) -> bool | None:
     return True if _CONTRAST.search(text) or sequence_named(text.split()) is Sequence.T1C else None
 
 
+def may_be_enhanced(series: Series) -> bool:
+    """Whether a plain T1 is only a guess: it names the agent, and nothing says that it came before it."""
+    return series.acquisition.agent and says_contrast(series) is None and not series.acquisition.injected
+
+
+def is_named(series: Series) -> bool:
+    """Timing alone cannot tell a T1 from a calibration scan."""
+    return _by_name(series) is not None
+
+
 def is_derived(series: Series) -> bool:
     """Not by "MPR" in the description, which is also short for MPRAGE."""
     return bool(series.acquisition.flags & {"DERIVED", "MPR", "REFORMATTED", "PROJECTION IMAGE"})
+
+
+def _by_name(series: Series) -> Sequence | None:
+    made = series.acquisition
+    named = (sequence_named(_text(name).split()) for name in (series.description, made.protocol))
+    return next(filter(None, (*named, *(s for flag, s in _CONTRASTS.items() if flag in made.flags))), None)
 
 
 def _by_timing(made: Acquisition) -> Sequence | str | None:
@@ -88,6 +110,7 @@ def _by_timing(made: Acquisition) -> Sequence | str | None:
     return "proton density" if echo < 40 and repetition > 1800 and not inversion else None
 
 
+@lru_cache(4096)
 def _text(description: str) -> str:
     plain = "".join(c for c in unicodedata.normalize("NFKD", description) if not unicodedata.combining(c))
-    return " ".join(words(plain))
+    return " ".join(words(_OTHER_SCRIPTS.sub(lambda found: f" {found.lastgroup} ", plain)))
