@@ -1,29 +1,28 @@
 """From a click to an outline: a slow survey, then a cut that is fast enough for a slider."""
 
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass
 
 import numpy as np
-import SimpleITK as sitk
 from scipy import ndimage
 
 from neuroonc.errors import InputError
 from neuroonc.imaging.morphology import pieces
 from neuroonc.imaging.volume import Grid, Volume, bounding_box
-from neuroonc.segmentation.meningioma.doubts import NOTHING, doubts_about, objection
+from neuroonc.segmentation.meningioma.doubts import doubts_about, objection
+from neuroonc.segmentation.meningioma.fitting import brightest_beside, find_mass
+from neuroonc.segmentation.meningioma.framing import brightest_in_box, checked_points, in_box, scene_of
 from neuroonc.segmentation.meningioma.head import Head
-from neuroonc.segmentation.meningioma.hints import Hints
-from neuroonc.segmentation.meningioma.mass import Mass, find_mass, heights
-from neuroonc.segmentation.meningioma.scene import HINT_MM, Scene, smoothed
+from neuroonc.segmentation.meningioma.hints import Hints, Point
+from neuroonc.segmentation.meningioma.mass import Mass
+from neuroonc.segmentation.meningioma.parts import tidied, with_lobes, with_points
+from neuroonc.segmentation.meningioma.scene import Scene, smoothed
 from neuroonc.segmentation.runtime import Models
 
-REACH_MM = 90  # from a click at the edge of the largest tumour to its far side
-SLIDER = (-0.6, 0.9)  # from the automatic threshold, in shares of the tumour's contrast
-NEVER = -1000.0  # a height below any threshold
-LEAST_BOX_MM = 4
-MOST_POINTS = 50
+SLIDER = (-0.4, 0.8)  # from the automatic threshold, in shares of the tumour's contrast
 SPECK_SHARE, SPECK_ML = 0.02, 0.05  # what editing leaves behind is no tumour to follow
-FOLLOW_TRIES, SAME_DICE = 3, 0.6
+FOLLOW_CLICKS, LEFT_OUT_MM = 3, 4
+ENHANCING_LEVEL, LEAST_ENHANCING = 120, 0.35  # less is a cavity with a reactive rim
+BOX_MARGIN_MM, SAME_DICE = 5, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,26 +36,17 @@ class Survey:
 
 
 def survey(head: Head, hints: Hints, models: Models) -> Survey:
-    """No network is run: the tumour ensemble added nothing that could be measured."""
-    points = _checked_points(head, hints)
-    grid, scene = _scene(head, hints, points)
-    first, *further = grid.indices(points)
-    mass, height = _mass_at(scene, first)
-    if reason := objection(scene, mass, height > 0, first):
-        raise InputError(
-            f"{reason} at the point. Place it inside the tumour, or draw a box around a small or faint one."
-            if hints.include and hints.box is None
-            else f"{reason} in the box. Draw it closely around the tumour, and put a point inside the tumour."
-        )
-    doubts = doubts_about(scene, mass, height > 0)
-    for number, point in enumerate(further, 2):
-        height = _with_part_at(scene, height, point, number)
-    for points, value in ((further, -NEVER), (scene.excluded, NEVER)):
-        for point in points:
-            height[_ball(height.shape, point)] = value
+    """No network is run: the tumour ensemble made the outlines no better."""
+    points = checked_points(head, hints)
+    grid, scene = scene_of(head, hints, points)
+    indices = grid.indices(points) if hints.include else brightest_in_box(scene)[None]
+    mass, heights = _tumour_at(scene, indices[0])
+    doubts = doubts_about(scene, mass, heights > 0)
+    heights = with_points(scene, with_lobes(scene, mass, heights), indices[1:])
     low, high = (mass.threshold + share * mass.contrast for share in SLIDER)
-    whole = Volume(height, grid.affine).part(bounding_box(height > low - mass.threshold, 2))
-    return Survey(head.grid, _tidied(whole), hints, mass.threshold, (low, high), doubts)
+    near = Volume(heights, grid.affine).part(bounding_box(heights > low - mass.threshold, 2))
+    near = near.with_values(tidied(near.values, [near.grid.indices(np.array(at)) for at in hints.exclude]))
+    return Survey(head.grid, near, hints, mass.threshold, (low, high), doubts)
 
 
 def outline(survey: Survey, threshold: float | None = None) -> Volume:
@@ -64,9 +54,10 @@ def outline(survey: Survey, threshold: float | None = None) -> Volume:
     cut = 0 if threshold is None else max(threshold, survey.limits[0]) - survey.threshold
     above = survey.heights.with_values(survey.heights.values - np.float32(cut))
     above = above.part(bounding_box(above.values > 0, 2))
-    mask = Volume.with_values(fine := above.on(survey.grid.clip(above.grid), linear=True), fine.values > 0)
+    fine = above.on(survey.grid.clip(above.grid), linear=True)
+    mask = fine.with_values(fine.values > 0)
     if survey.hints.box is not None:
-        mask.values[mask.values] = _in_box(mask.points(), survey.hints)
+        mask.values[mask.values] = in_box(mask.points(), survey.hints)
     return mask.cropped()
 
 
@@ -78,6 +69,21 @@ def follow(head: Head, earlier: Volume, models: Models) -> Volume | None:
     return _union(masks, head.grid) if masks and len(masks) == len(found) else None
 
 
+def _tumour_at(scene: Scene, point: np.ndarray) -> tuple[Mass, np.ndarray]:
+    reasons = []
+    for start in (point, brightest_beside(scene, point)):
+        mass = find_mass(scene, start)
+        heights = mass.heights()
+        reasons.append(objection(scene, mass, heights > 0, point))
+        if reasons[-1] is None:
+            return mass, heights
+    raise InputError(
+        f"{reasons[0]} at the point. Place it inside the tumour, or draw a box around a small or faint one."
+        if scene.box is None
+        else f"{reasons[0]} in the box. Draw it closely around the tumour, and put a point inside the tumour."
+    )
+
+
 def _follow_one(head: Head, earlier: Volume, models: Models) -> Volume | None:
     """Click in the thickest part that still enhances, and again while a thick part is left out."""
     t1c = head.maps["t1c"]
@@ -85,25 +91,26 @@ def _follow_one(head: Head, earlier: Volume, models: Models) -> Volume | None:
     before, image = earlier.on(grid).values, smoothed(t1c.on(grid).values)
     if not before.any():
         return None
-    left = before & (image > (np.percentile(image[before], 99) + 100) / 2)
-    left |= before & (image > max((np.median(image[before]) + 100) / 2, 130))
+    # The median is the tumour's level unless it has shrunk; the top is, unless a vessel is brighter.
+    middle, top = (np.percentile(image[before], [50, 99]) + 100) / 2
+    left = before & (image > (middle if middle > ENHANCING_LEVEL else top))
     found: list[Volume] = []
-    for _ in range(FOLLOW_TRIES):
+    for _ in range(FOLLOW_CLICKS):
         depth = ndimage.distance_transform_edt(np.pad(left, 1))[1:-1, 1:-1, 1:-1]
-        if depth.max() < (4 if found else 1):
+        if depth.max() < (LEFT_OUT_MM if found else 1):
             break
-        click = tuple(grid.points(np.array(np.unravel_index(depth.argmax(), depth.shape))))
+        click = tuple(grid.points(np.argwhere(depth == depth.max())[0]))
         mask = _outline_or_none(head, Hints((click,)), models) or _boxed_again(head, earlier, click, models)
-        if mask is None:
+        if mask is None or (t1c.at(mask.points(1)) > ENHANCING_LEVEL).mean() < LEAST_ENHANCING:
             break
         found.append(mask)
         left &= ~mask.on(grid).values
     return _union(found, head.grid) if found else None
 
 
-def _boxed_again(head: Head, earlier: Volume, click: tuple, models: Models) -> Volume | None:
+def _boxed_again(head: Head, earlier: Volume, click: Point, models: Models) -> Volume | None:
     """A small or faint tumour that needed a box last time counts if much the same is there now."""
-    corners = earlier.grid.padded(5).corners()
+    corners = earlier.grid.padded(BOX_MARGIN_MM).corners()
     mask = _outline_or_none(head, Hints((click,), box=(tuple(corners.min(0)), tuple(corners.max(0)))), models)
     if mask is None:
         return None
@@ -121,81 +128,3 @@ def _outline_or_none(head: Head, hints: Hints, models: Models) -> Volume | None:
 def _union(masks: list[Volume], lattice: Grid) -> Volume:
     grid = lattice.clip(*(mask.grid for mask in masks))
     return Volume(np.logical_or.reduce([mask.on(grid).values for mask in masks]), grid.affine).cropped()
-
-
-def _checked_points(head: Head, hints: Hints) -> np.ndarray:
-    """The include points, or else the box's middle."""
-    if not hints.include and hints.box is None:
-        raise InputError("Place a point inside the tumour, or a box around it.")
-    if len(hints.include) + len(hints.exclude) > MOST_POINTS:
-        raise InputError(f"Use at most {MOST_POINTS} points, and correct the rest in the Segment Editor.")
-    if not np.isfinite([*hints.include, *hints.exclude, *(hints.box or ())]).all():
-        raise InputError("A point's coordinates are not numbers. Give three, in RAS millimetres.")
-    points = np.array(hints.include or [np.mean(hints.box or (), 0)], float)
-    if hints.box is not None and np.ptp(hints.box, axis=0).min() < LEAST_BOX_MM:
-        raise InputError(f"The box is thinner than {LEAST_BOX_MM} mm. Draw it around the whole tumour.")
-    if hints.box is not None and not _in_box(points, hints).all():
-        raise InputError("A point lies outside the box. Move the point, or widen the box.")
-    if not head.grid.holds(points).all():
-        what = "A point" if hints.include else "The middle of the box"
-        raise InputError(f"{what} lies outside the scan. Place it inside the tumour, in RAS millimetres.")
-    if not head.maps["t1c"].grid.holds(points).all():
-        raise InputError(f"{NOTHING}: the place is far from the brain. Choose one inside the tumour.")
-    if any(np.linalg.norm(points - point, axis=1).min() < 2 * HINT_MM for point in hints.exclude):
-        raise InputError("A point to exclude lies on a point to include. Move or delete one of them.")
-    return points
-
-
-def _in_box(points: np.ndarray, hints: Hints) -> np.ndarray:
-    low, high = np.sort(hints.box or (), 0)
-    return np.asarray(((points >= low) & (points <= high)).all(-1))
-
-
-def _scene(head: Head, hints: Hints, points: np.ndarray) -> tuple[Grid, Scene]:
-    whole = head.maps["t1c"].grid
-    indices = np.rint(whole.indices(points)).astype(int)
-    grid = whole.clip(whole.part(tuple(map(slice, indices.min(0) - REACH_MM, indices.max(0) + REACH_MM))))
-    maps = {name: volume.on(grid).values for name, volume in head.maps.items()}
-    # The dura lies a millimetre or two outside the mask.
-    beyond = np.clip(2 - 4 * ndimage.uniform_filter(maps["brain"] > 0, 7, np.float32), 0, 1)
-    return grid, Scene(
-        smoothed(maps["t1c"]),
-        beyond,
-        plain=maps["t1c"] - maps["subtraction"] if "subtraction" in maps else None,
-        excluded=tuple(grid.indices(np.array(point)) for point in hints.exclude),
-        box=None if hints.box is None else np.sort(grid.indices(np.array(hints.box)), 0),
-    )
-
-
-def _mass_at(scene: Scene, point: np.ndarray) -> tuple[Mass, np.ndarray]:
-    mass, height = find_mass(scene, point), np.full(scene.image.shape, NEVER, np.float32)
-    box, values = heights(scene.image, mass)
-    height[box] = values
-    return mass, height
-
-
-def _with_part_at(scene: Scene, height: np.ndarray, point: np.ndarray, number: int) -> np.ndarray:
-    """A further point adds whatever joins it to the outline, or a separate mass that is a tumour itself."""
-    if (height[_ball(height.shape, point)] > 0).all():
-        return height
-    mass, part = _mass_at(replace(scene, held=(point,)), point)
-    joined = ((part > 0) & (height > -0.1 * mass.contrast)).any() and mass.level > mass.around
-    if not joined and (reason := objection(scene, mass, part > 0, point)):
-        raise InputError(f"{reason} at point {number}. Move it nearer to the outline, or delete it.")
-    return np.maximum(height, part)
-
-
-def _ball(shape: tuple[int, ...], centre: np.ndarray) -> tuple[np.ndarray, ...]:
-    near = np.rint(centre).astype(int) + np.array(list(product(range(-HINT_MM, HINT_MM + 1), repeat=3)))
-    kept = (np.linalg.norm(near - centre, axis=1) <= HINT_MM) & ((near >= 0) & (near < shape)).all(1)
-    return tuple(near[kept].T)
-
-
-def _tidied(height: Volume) -> Volume:
-    """No threshold then leaves a hole, or an island that is not part of the automatic outline."""
-    parts, _ = ndimage.label(height.values > 0)
-    sizes = np.bincount(parts.ravel())
-    sizes[0] = 0
-    cores = np.where((sizes > SPECK_SHARE * sizes.max())[parts], height.values, np.float32(NEVER))
-    joined = sitk.ReconstructionByDilation(*map(sitk.GetImageFromArray, (cores, height.values)))
-    return height.with_values(sitk.GetArrayFromImage(sitk.GrayscaleFillhole(joined)))

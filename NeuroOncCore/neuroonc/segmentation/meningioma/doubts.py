@@ -3,13 +3,14 @@
 import numpy as np
 from scipy import ndimage
 
-from neuroonc.segmentation.meningioma.mass import SNAP_MM, Mass
+from neuroonc.segmentation.meningioma.fitting import SNAP_MM
+from neuroonc.segmentation.meningioma.mass import Mass
 from neuroonc.segmentation.meningioma.rays import STEPS_MM
 from neuroonc.segmentation.meningioma.scene import Scene, sample
 
-LEAST_LEVEL = 112
+LEAST_LEVEL, LEAST_THIN_LEVEL = 112, 145  # a gyrus can be brighter than the first
 LEAST_RATIO, FAINT_RATIO = 1.25, 1.35  # to the brain around it
-FAINT_IN_BOX = 1.15
+BOX_FILLED, BOXED_LEVEL, BOXED_RATIO = 0.1, 135, 1.2
 WORST_COST, POOR_COST = -0.42, -0.65
 LEAST_IN_BRAIN, LEAST_EMBRACED = 0.3, 0.3  # of its volume; of its surface
 VESSEL_MM, SINUS_MM = 3.3, 6  # the radius of the largest ball inside
@@ -23,19 +24,22 @@ VESSEL = "Only a vessel, a sinus or a spot under 7 mm thick was found"
 
 
 def objection(scene: Scene, mass: Mass, inside: np.ndarray, point: np.ndarray) -> str | None:
-    """Why the mass is no tumour at the point. A reader's box overrules all but a lack of enhancement."""
+    """Why the mass is no tumour at the point. A close box overrules all but a lack of enhancement."""
     if not inside.any() or mass.level < LEAST_LEVEL:
         return NOTHING
-    if scene.box is not None:
-        return None if mass.level > FAINT_IN_BOX * mass.around else NOTHING
+    boxed = scene.box is not None and inside.sum() > BOX_FILLED * np.ptp(scene.box, axis=0).prod()
+    if boxed and mass.level > max(BOXED_LEVEL, BOXED_RATIO * mass.around):
+        return None
     if mass.depth(point) < -SNAP_MM or mass.level < LEAST_RATIO * mass.around or mass.cost > WORST_COST:
         return NOTHING
-    thickness, apart = _thickness(inside), 1 - scene.beyond[inside].mean() < LEAST_IN_BRAIN
+    if mass.radii.max() == STEPS_MM[-1] and mass.cost > POOR_COST:
+        return NOTHING
+    thickness, apart = _thickness(inside), _apart(scene, inside)
     if apart and 1 - sample(scene.beyond, mass.surface(4)).mean() < LEAST_EMBRACED:
         return OUTSIDE
     if thickness < VESSEL_MM or (thickness < SINUS_MM and (apart or _elongation(inside) > SINUS_ELONGATION)):
         return VESSEL
-    return None
+    return NOTHING if thickness < SINUS_MM and mass.level < LEAST_THIN_LEVEL else None
 
 
 def doubts_about(scene: Scene, mass: Mass, inside: np.ndarray) -> list[str]:
@@ -55,9 +59,16 @@ def doubts_about(scene: Scene, mass: Mass, inside: np.ndarray) -> list[str]:
         "The outline is no thicker than a venous sinus: check that it holds a tumour, and all of it.": (
             _thickness(inside) < SINUS_MM
         ),
-        "The mass is bright on the plain T1 too, as fat and blood are: check that it enhances.": bright_before,
+        "The outline lies mostly outside the brain's surface: check it against bone, orbit and scalp.": (
+            _apart(scene, inside)
+        ),
+        "The mass is bright on the plain T1 too, like fat or blood: check that it enhances.": bright_before,
     }
     return [doubt for doubt, holds in found.items() if holds]
+
+
+def _apart(scene: Scene, inside: np.ndarray) -> bool:
+    return bool(1 - scene.beyond[inside].mean() < LEAST_IN_BRAIN)
 
 
 def _thickness(inside: np.ndarray) -> float:

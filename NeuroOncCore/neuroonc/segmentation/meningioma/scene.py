@@ -22,7 +22,7 @@ GRAIN = 0.1  # brightness per mm: the tumour's own texture
 DARK_WITHIN, EDGE_WITHIN, MOST_WITHIN = 0.05, 0.08, 0.3
 DARK_BEYOND, EDGE_BEYOND, ANY_BEYOND = 0.3, 0.8, 0.02
 LEAVING_BRAIN = 0.4
-UNSURE_BEYOND = 0.25
+UNSURE_BEYOND = 0.2
 GLARE = 0.08
 FAT, FAT_LEVELS = 0.3, (120, 150)  # on the plain T1
 SOLID_CREDIT, MOST_CREDIT = 0.035, 0.6
@@ -38,9 +38,9 @@ class Scene:
     excluded: tuple[np.ndarray, ...] = ()
     box: np.ndarray | None = None  # its lowest and highest corner
 
-    def typical(self, points: np.ndarray, percent: float = 50, distrust: float = 0.99) -> float:
+    def typical(self, points: np.ndarray, percent: float = 50) -> float:
         """A percentile of the image at the points, of which those within the brain count most."""
-        return percentile(sample(self.image, points), 1 - distrust * sample(self.beyond, points), percent)
+        return percentile(sample(self.image, points), 1.01 - sample(self.beyond, points), percent)
 
     def costs(self, centre: np.ndarray, brightness: np.ndarray) -> np.ndarray:
         """[ray, step]: what a ray crosses to end there, less the edge that it finds."""
@@ -83,8 +83,8 @@ class Scene:
                 wrong_side = sign * (STEPS_MM - distance) > -HINT_MM
                 cost += HINT * np.exp(-((angles / HINT_RADIANS) ** 2)) * wrong_side
         if self.box is not None:
-            points = along_rays(centre)
-            cost += HINT * ((points < self.box[0] - 1) | (points > self.box[1] + 1)).any(-1)
+            steps = along_rays(centre)
+            cost += HINT * ((steps < self.box[0] - 1) | (steps > self.box[1] + 1)).any(-1)
         return cost
 
 

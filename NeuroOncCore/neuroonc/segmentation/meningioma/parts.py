@@ -1,0 +1,88 @@
+"""Joining the parts of one tumour. Each is a map of heights above its threshold, on the scene's voxels."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from neuroonc.errors import InputError
+from neuroonc.imaging.volume import bounding_box
+from neuroonc.segmentation.meningioma.doubts import objection
+from neuroonc.segmentation.meningioma.fitting import find_mass
+from neuroonc.segmentation.meningioma.mass import CUT, NEVER, Mass
+from neuroonc.segmentation.meningioma.scene import HINT_MM, Scene
+
+MOST_LOBES = 4
+LOBE_MM = 9  # the side of a cube that fits into a lobe, but not into a sinus
+LOBE_TOLERANCE = 0.3  # of brightness
+LOBE_SEARCH_MM = 20
+JOINED_BRIGHTNESS = -0.1
+ISLAND_SHARE = 0.02
+
+
+def with_lobes(scene: Scene, mass: Mass, heights: np.ndarray) -> np.ndarray:
+    """Add the thick lobes that cannot be seen from the mass's centre."""
+    for _ in range(MOST_LOBES):
+        seed = _lobe_seed(scene, mass, heights > 0)
+        if seed is None:
+            break
+        lobe = find_mass(scene, seed)
+        part = lobe.heights()
+        if lobe.depth(seed) < 0 or objection(scene, lobe, part > 0, seed):
+            break
+        heights = np.maximum(heights, part)
+    return heights
+
+
+def _lobe_seed(scene: Scene, mass: Mass, inside: np.ndarray) -> np.ndarray | None:
+    box = bounding_box(inside, LOBE_SEARCH_MM)
+    start, inside = np.array([side.start for side in box]), inside[box]
+    brightness = (scene.image[box] - mass.around) / mass.contrast
+    left_out = ~inside & (brightness > CUT) & (scene.beyond[box] < 0.5)
+    cores = ndimage.minimum_filter(left_out, LOBE_MM) & (np.abs(brightness - 1) < LOBE_TOLERANCE)
+    if not cores.any():
+        return None
+    lobes, _ = ndimage.label(ndimage.maximum_filter(cores, LOBE_MM + 8) & left_out)
+    refused = [
+        ndimage.map_coordinates(lobes, (point - start)[:, None], order=0)[0] for point in scene.excluded
+    ]
+    touching = np.setdiff1d(lobes[ndimage.binary_dilation(inside)], refused)
+    seeds = np.argwhere(cores & np.isin(lobes, touching))
+    return seeds[len(seeds) // 2] + start.astype(float) if len(seeds) else None
+
+
+def with_points(scene: Scene, heights: np.ndarray, included: np.ndarray) -> np.ndarray:
+    """A further point adds whatever joins it to the outline, or a separate mass that is a tumour itself."""
+    for number, point in enumerate(included, 2):
+        around = _ball(heights.shape, point)
+        if (heights[around] <= 0).any():
+            mass = find_mass(replace(scene, held=(point,)), point)
+            part = mass.heights()
+            joined = (
+                heights[part > 0] > JOINED_BRIGHTNESS * mass.contrast
+            ).any() and mass.level > mass.around
+            if not joined and (reason := objection(scene, mass, part > 0, point)):
+                raise InputError(f"{reason} at point {number}. Move it nearer to the outline, or delete it.")
+            heights = np.maximum(heights, part)
+        heights[around] = -NEVER
+    return heights
+
+
+def tidied(heights: np.ndarray, excluded: list[np.ndarray]) -> np.ndarray:
+    """No threshold then leaves a hole, a stray island or an excluded point inside."""
+    parts, _ = ndimage.label(heights > 0)
+    sizes = np.bincount(parts[heights > 0], minlength=1)
+    cores = np.where((sizes > ISLAND_SHARE * sizes.max())[parts], heights, np.float32(NEVER))
+    joined = sitk.ReconstructionByDilation(*map(sitk.GetImageFromArray, (cores, heights)))
+    heights = sitk.GetArrayFromImage(sitk.GrayscaleFillhole(joined))
+    for point in excluded:
+        heights[_ball(heights.shape, point)] = NEVER
+    return heights
+
+
+def _ball(shape: tuple[int, ...], centre: np.ndarray) -> tuple[np.ndarray, ...]:
+    near = np.rint(centre).astype(int) + np.array(list(product(range(-HINT_MM, HINT_MM + 1), repeat=3)))
+    kept = (np.linalg.norm(near - centre, axis=1) <= HINT_MM) & ((near >= 0) & (near < shape)).all(1)
+    return tuple(near[kept].T)
