@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 
 import numpy as np
-import slicer
 
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.volume import Volume
 from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.visit_nodes import VisitNodes
-from NeuroOncSlicer.volumes import add_node, add_volume, has_image, local_volume
+from NeuroOncSlicer.volumes import add_volume, has_image, local_volume
 
 
 class SurgeryNodes(VisitNodes):
@@ -21,19 +20,6 @@ class SurgeryNodes(VisitNodes):
             for ours, theirs in pairs
             if ours and theirs and has_image(ours) and has_image(theirs)
         )
-
-    def move(self, to_world: np.ndarray | None) -> None:
-        self._state.remove_node(f"{self._key}.transform")
-        parent = None
-        if to_world is not None:
-            transform = self._keep(
-                "transform", add_node("vtkMRMLLinearTransformNode", self.title, hidden=True)
-            )
-            slicer.util.updateTransformMatrixFromArray(transform, to_world)
-            parent = transform.GetID()
-        for role in (*self.derived, *Sequence, *self._state.get(self._key)["maps"]):
-            if role != "transform" and (node := self.node(role)):
-                node.SetAndObserveTransformNodeID(parent)
 
     def add_map(self, name: str, volume: Volume) -> None:
         node = self._keep(name, add_volume(volume, f"{self.title} {name}", hidden=True))

@@ -62,28 +62,34 @@ class ScanNodes:
         segment_ids: list[str],
     ) -> Node:
         """Returns the new segmentation, whose segments are empty."""
-        record, parent = evidence.record, None
+        record = evidence.record
+        for sequence, scan in scans.items():
+            moved = Snapshot(
+                scan.image, np.array(record.sequences[sequence].get("matrix_ras", np.eye(4))) @ scan.affine
+            )
+            node = self._keep(sequence, add_volume(moved, f"{self.title} {sequence.display_name}"))
+            set_window(node, *np.percentile(local_volume(node).values[::2, ::4, ::4], [0.1, 99.9]))
+        for name, volume in evidence.maps.items():
+            node = self._keep(name, add_volume(volume, f"{self.title} {name}", hidden=name != SUBTRACTION))
+            if name == SUBTRACTION:
+                set_window(node, *SUBTRACTION_WINDOW)
+        self._state.set(self._key, {"record": record.to_json(), "maps": list(evidence.maps)})
+        self.move(to_world)
+        node = segments.add_segmentation(f"{self.title} labels", self.node(record.reference), segment_ids)
+        return self._keep("segmentation", node)
+
+    def move(self, to_world: np.ndarray | None) -> None:
+        self._state.remove_node(f"{self._key}.transform")
+        parent = None
         if to_world is not None:
             transform = self._keep(
                 "transform", add_node("vtkMRMLLinearTransformNode", self.title, hidden=True)
             )
             slicer.util.updateTransformMatrixFromArray(transform, to_world)
             parent = transform.GetID()
-        for sequence, scan in scans.items():
-            moved = Snapshot(
-                scan.image, np.array(record.sequences[sequence].get("matrix_ras", np.eye(4))) @ scan.affine
-            )
-            node = self._keep(sequence, add_volume(moved, f"{self.title} {sequence.display_name}"))
-            node.SetAndObserveTransformNodeID(parent)
-            set_window(node, *np.percentile(local_volume(node).values[::2, ::4, ::4], [0.1, 99.9]))
-        for name, volume in evidence.maps.items():
-            node = self._keep(name, add_volume(volume, f"{self.title} {name}", hidden=name != SUBTRACTION))
-            node.SetAndObserveTransformNodeID(parent)
-            if name == SUBTRACTION:
-                set_window(node, *SUBTRACTION_WINDOW)
-        self._state.set(self._key, {"record": record.to_json(), "maps": list(evidence.maps)})
-        node = segments.add_segmentation(f"{self.title} labels", self.node(record.reference), segment_ids)
-        return self._keep("segmentation", node)
+        for role in (*self.derived, *Sequence, *self._state.get(self._key)["maps"]):
+            if role != "transform" and (node := self.node(role)):
+                node.SetAndObserveTransformNodeID(parent)
 
     def write_scans(self, folder: Path) -> dict[Sequence, Path]:
         """For the worker: the aligned T1c and FLAIR, in the visit's own frame."""

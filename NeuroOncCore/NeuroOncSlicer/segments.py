@@ -106,13 +106,13 @@ def is_ours(node: Node) -> bool:
     )
 
 
-def our_maps(node: Node) -> dict[str, Volume]:
-    """One of our own segmentations in world space: "labels" and, if outlined, "non_enhancing"."""
+def our_maps(node: Node, matrix: np.ndarray) -> dict[str, Volume]:
+    """One of our own segmentations, moved: "labels" and, if outlined, "non_enhancing"."""
     masks = read_masks(node)
     values = {NON_ENHANCING: Label.OEDEMA.value} | {key: label.value for key, label in LABELS.items()}
-    maps = {"labels": _in_world(node, masks, values)}
+    maps = {"labels": _moved(masks, values, matrix)}
     return maps | (
-        {NON_ENHANCING: _in_world(node, masks, {NON_ENHANCING: 1})} if NON_ENHANCING in masks else {}
+        {NON_ENHANCING: _moved(masks, {NON_ENHANCING: 1}, matrix)} if NON_ENHANCING in masks else {}
     )
 
 
@@ -123,13 +123,13 @@ def as_label_map(node: Node) -> Volume:
         raise InputError(f"{node.GetName()} has no segments with a binary labelmap.")
     if len({values[segment_id] for segment_id in masks}) < len(masks):
         raise InputError(f"Segments of {node.GetName()} share a label value. Export it to a labelmap first.")
-    return _in_world(node, masks, values)
+    return _moved(masks, values, to_world(node))
 
 
-def _in_world(node: Node, masks: dict[str, Volume], values: dict[str, int]) -> Volume:
+def _moved(masks: dict[str, Volume], values: dict[str, int], matrix: np.ndarray) -> Volume:
     grid = next(iter(masks.values())).grid if masks else Grid((1, 1, 1), np.eye(4))
     labels = _painted(masks, values, grid)
-    return labels.on(labels.grid.padded(2)).moved(to_world(node))
+    return labels.on(labels.grid.padded(2)).moved(matrix)
 
 
 def _labelmap(volume: Volume, grid: Grid) -> Node:

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import slicer
 
 from neuroonc.imaging.dicom.series import of_one_patient
@@ -87,7 +88,9 @@ class StudyNodes:
             if not node.IsA("vtkMRMLSegmentationNode"):
                 images[role] = world_volume(node)
             elif role == LABELS and segments.is_ours(node):
-                images |= segments.our_maps(node)
+                # This visit's own outline is shown in the common frame, but belongs where its scans lie.
+                own = node is self.state.node(f"{key}.segmentation")
+                images |= segments.our_maps(node, np.eye(4) if own else to_world(node))
                 scheme, unmeasured = OUR_SCHEME, json.loads(node.GetAttribute(segments.UNMEASURED) or "{}")
             else:
                 images[role] = segments.as_label_map(node)

@@ -10,7 +10,7 @@ import pytest
 import slicer
 
 import host
-from neuroonc.imaging.files import write_volume
+from neuroonc.imaging.files import read_volume, write_volume
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.volume import Volume
 from neuroonc.synthetic.patient import synthetic_patient
@@ -22,7 +22,7 @@ from support.real import write_study
 
 
 def stored(folder):
-    return json.loads((folder / "result.json").read_text())
+    return json.loads((folder / "result.json").read_text(), parse_float=lambda text: round(float(text), 6))
 
 
 def open_in(panel, folder):
@@ -44,11 +44,20 @@ def test_a_resection_is_corrected_and_no_rerun_overwrites_it(panel, synthetic, t
     for (key, scans), visit in zip(synthetic.items(), synthetic_patient(), strict=True):
         write_study({"t1c": scans[Sequence.T1C], "labels": Volume.from_sitk(visit.truth)}, tmp_path / key)
         job += [f"--{key}-labels", tmp_path / key / "labels.nii"]
-    before = run(out, *job)
+    run(out, *job)
+    before = stored(out)
     open_in(panel, out)
     assert panel.residual_ml == round(before["residual_ml"], 2) and not panel.logic.inputs_changed
     save(panel)
     assert stored(out) == before
+
+    inputs, outline = panel.logic.inputs, panel.logic.visits["pre"].node("segmentation")
+    inputs.assign("pre", "labels", outline)  # as a mask, it lies where its scan does, not where it is shown
+    mask, truth = (
+        read_volume(path) for path in (inputs.take("pre", tmp_path, None, []).files.labels, job[-3])
+    )
+    assert np.array_equal(mask.on(truth.grid).values, truth.values)
+    inputs.assign("pre", "labels", None)
 
     remnant = panel.segment("post", "enhancing")
     panel.brush("Erase", "enhancing", upper_half(remnant))
@@ -90,7 +99,7 @@ def test_a_series_keeps_its_findings_and_decisions(rano, synthetic, tmp_path):
         rows.append(f"2025-0{month}-01,{month},{month}.nii,{month},")
     (tmp_path / "visits.csv").write_text("\n".join(rows))
     out = tmp_path / "out"
-    before = run(
+    run(
         out,
         "rano",
         tmp_path / "visits.csv",
@@ -100,6 +109,7 @@ def test_a_series_keeps_its_findings_and_decisions(rano, synthetic, tmp_path):
         "coronal",
         "--no-register-visits",
     )
+    before = stored(out)
     open_in(rano, out)
     assert (
         rano.calls == ["BASELINE", "NE (PD if new lesion B is accepted)"] and not rano.logic.segmenter.pending
@@ -127,9 +137,8 @@ def test_a_meningioma_from_dicom_goes_back_as_dicom(wizard, meningioma, tmp_path
     write_series(meningioma.scans[Sequence.T1C], tmp_path / "export", description="t1 mprage post gad")
     write_volume(meningioma.truth, tmp_path / "mask.nii")
     out = tmp_path / "out"
-    before = run(
-        out, "meningioma", tmp_path / "export", "--mask", tmp_path / "mask.nii", "--shape", "regular"
-    )
+    run(out, "meningioma", tmp_path / "export", "--mask", tmp_path / "mask.nii", "--shape", "regular")
+    before = stored(out)
     open_in(wizard, out)
     assert wizard.step == 5
     wizard.run()

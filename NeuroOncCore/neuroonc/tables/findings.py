@@ -48,7 +48,7 @@ _CALL_NAMES = {
     Call.PD_PRELIM: "preliminary PD",
     Call.NE: "not evaluable, non-evaluable",
 }
-_CALLS = {call: f"{call}, {names}" for call, names in _CALL_NAMES.items()}
+CALLS = {call: f"{call}, {names}" for call, names in _CALL_NAMES.items()}
 _DOSE = re.compile(r"(\d+(?:[.,]\d*)?|[.,]\d+) ?(?:mg(?: ?/ ?(?:day|d|24 ?h)| (?:a|per) day| daily)?)?")
 
 
@@ -59,7 +59,7 @@ def read_findings(cells: Mapping[str, str]) -> Findings:
     def yes(column: str) -> bool:
         return stated(column) and choose(cells[column], column, _YES_NO)
 
-    override = choose(cells["override"], "override", _CALLS) if stated("override") else None
+    override = choose(cells["override"], "override", CALLS) if stated("override") else None
     if override and not stated("override reason"):
         raise InputError(f"the override {shown(cells['override'])} needs an 'override reason'.")
     if stated("override reason") and not override:

@@ -10,7 +10,7 @@ from neuroonc.errors import InputError
 from neuroonc.research.response.visits import SIZES, UNITS, Kind, Rating, Series
 from neuroonc.tables.cells import choose, key, shown
 from neuroonc.tables.cohort import Cohort
-from neuroonc.tables.findings import _CALLS
+from neuroonc.tables.findings import CALLS
 
 MAX_SERIES = 40
 _LARGEST = {Kind.AREA: 100_000, Kind.VOLUME: 3000}  # more fits in no head
@@ -45,7 +45,7 @@ _UNCORRECTED = r"\b(uncorrected|before correction)\b"
 _READER = {"reader", "readers", "expert", "radiologist"}
 _PLAIN_WORDS = {"spd", "area", "volume", "vol", "sum", "total", "tumour", "tumor", "enhancing", "rano", "in"}
 _SPELLINGS: dict[str, str] = {
-    **{str(call): spellings for call, spellings in _CALLS.items()},
+    **{str(call): spellings for call, spellings in CALLS.items()},
     Call.BASELINE: "baseline, post-op, post-operative",
     "pre-op": "pre-op, pre-operative",
 }
