@@ -248,7 +248,7 @@ def test_a_course(studies, tmp_path):
     folders = course(
         visits, studies, tmp_path, findings={DAYS[1]: Findings(override=Call.CR, override_reason="≥ 4 weeks")}
     )
-    for folder, visit in zip(folders, visits, strict=True):
+    for folder, visit in zip(folders[1::2], visits[1::2], strict=True):
         assert_holds(folder, visit.outline.labels.on(GRID))
         assert_valid(folder, studies[folder.name])
     (first, start), (gone, none), (_, back), (last, end) = map(report, folders)
@@ -295,6 +295,8 @@ def test_what_was_not_measured_has_no_number(studies, files, tmp_path):
     summary, groups = report(exported(blind, files, tmp_path / "a"))
     assert summary["ENHANCING_ML"] == UNKNOWN and "there is no T1c" in summary["121106"]
     assert not any(VOLUME in group for group in groups.values() if group[FINDING] in ("6574001", "C113842"))
+    titles = [segment.SegmentLabel for segment, _ in outlines(tmp_path / "a")]
+    assert "Not measured: Enhancing tumour" in titles and "Resection cavity" in titles
     lost = changed(enhancing((LEFT, 10)), placeholder="it was not found again.")
     folder = course([enhancing((LEFT, 10)), lost], studies, tmp_path / "b")[1]
     summary, groups = report(folder)

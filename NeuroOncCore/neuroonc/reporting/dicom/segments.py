@@ -96,12 +96,12 @@ def _lesion(item: Item, mask: Volume, identity: Identity, visit: VisitSummary) -
     title = f"Lesion {item.name}{KIND_NAMES.get(item.kind, '')}"
     code = NEOPLASM if union or item.kind == MENINGIOMA else enhancing
     unmeasured = None if item.kind == MENINGIOMA else visit.record.unmeasured.get(Region(item.kind))
-    if unmeasured:
-        title = f"Not measured: {title}"
-    if "proposal" in item.remarks:
-        title, code = f"Proposal, not counted: {title}", PROPOSAL
     if why := placeholder(visit):
         title, code, unmeasured = f"Placeholder: {title}", PLACEHOLDER, why
+    elif "proposal" in item.remarks:
+        title, code = f"Proposal, not counted: {title}", PROPOSAL
+    elif unmeasured:
+        title = f"Not measured: {title}"
     modifier = UNION if union else None if code == enhancing else enhancing
     style = "disagreement" if code in (PROPOSAL, PLACEHOLDER) else "non_enhancing" if union else "enhancing"
     return Segment(title, mask, code, modifier, STYLES[style].colour, identity, unmeasured, item)
@@ -112,4 +112,5 @@ def _remainder(label: Label, mask: Volume, visit: VisitSummary, source: Source) 
     if label is Label.ENHANCING and any(item.kind not in KIND_NAMES for item in visit.items):
         name = "Other enhancement"
     unmeasured = placeholder(visit) or (visit.record.unmeasured.get(NEEDS[label]) if label in NEEDS else None)
-    return Segment(name, mask, LABEL_CODES[label], None, colour, identity_of(name, source), unmeasured)
+    title = f"Not measured: {name}" if unmeasured else name
+    return Segment(title, mask, LABEL_CODES[label], None, colour, identity_of(name, source), unmeasured)
