@@ -31,9 +31,9 @@ def columns_of(job: str, flags: Iterable[argparse.Action]) -> dict[str, str]:
     for flag in flags:
         name = flag.dest.replace("_", " ")
         if flag.dest not in _NO_COLUMN:
-            columns |= {name: f"{name} 1"} | dict.fromkeys(_repeats(flag)[1:], "")
+            columns |= {name: f"{name} 1, {name} series"} | dict.fromkeys(_repeats(flag)[1:], "")
         if name.startswith("post ") and name != "post stage":  # in the row of a visit, it needs no prefix
-            columns.setdefault(name.removeprefix("post "), "")
+            columns.setdefault(bare := name.removeprefix("post "), f"{bare} series")
     return columns
 
 
@@ -74,9 +74,10 @@ def is_of_a_study(name: str) -> bool:
 
 def study_file(cell: str, pattern: str | None, visit: Visit, patient: str, base: Path) -> Path | str | None:
     """A cell is a path; a flag is a pattern. A series' number or 'none' is the job's to understand."""
-    text = cell or pattern
-    if not text or text.isdecimal() or text.lower() == "none":
-        return text or None
+    if not (text := cell or pattern):
+        return None
+    if word := re.fullmatch(r"(?i)(\d+|none)([.,]0*)?", text):
+        return word[1]
     if cell:
         return find_file(cell, "the file", *filter(None, (base, visit.folder)))
     wanted = text.replace("{patient}", glob.escape(patient))

@@ -17,7 +17,7 @@ from neuroonc.imaging.dicom.export import PatientStudies
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.tables.manifest import VISIT_COLUMNS
 from neuroonc.tables.rows import Row
-from neuroonc.tables.visits import read_visit_table
+from neuroonc.workflows.exports import read_visits
 
 EACH_VISIT = ("segment", "measure")
 
@@ -138,7 +138,7 @@ class _Plan:
                     "--masks, --visit and a surgery date do not apply to a patient's own visits table."
                 )
             order = self.options.date_order
-            for row in read_visit_table(table, order and order == "day-first").visits:
+            for row in read_visits(table, None, order and order == "day-first").visits:
                 case.add_file(row.labels, own=True)
                 case.inputs += filter(None, [row.study])
             case.options.visits = table
