@@ -42,7 +42,7 @@ def survey(head: Head, hints: Hints, models: Models) -> Survey:
     indices = grid.indices(points) if hints.include else brightest_in_box(scene)[None]
     mass, heights = _tumour_at(scene, indices[0])
     doubts = doubts_about(scene, mass, heights > 0)
-    heights = with_points(scene, with_lobes(scene, mass, heights), indices[1:])
+    heights = with_points(scene, mass, with_lobes(scene, mass, heights), indices[1:])
     low, high = (mass.threshold + share * mass.contrast for share in SLIDER)
     near = Volume(heights, grid.affine).part(bounding_box(heights > low - mass.threshold, 2))
     near = near.with_values(tidied(near.values, [near.grid.indices(np.array(at)) for at in hints.exclude]))

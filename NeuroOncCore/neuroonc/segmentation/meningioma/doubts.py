@@ -19,27 +19,28 @@ OPEN_SHARE = 0.2
 FAT_SHARE = 0.7  # of its contrast, which the plain T1 shows already
 
 NOTHING = "No enhancing mass was found"
-OUTSIDE = "Only scalp, orbit, bone or other tissue outside the brain was found"
+OUTSIDE = "Only air, scalp, orbit, bone or other tissue outside the brain was found"
 VESSEL = "Only a vessel, a sinus or a spot under 7 mm thick was found"
 
 
 def objection(scene: Scene, mass: Mass, inside: np.ndarray, point: np.ndarray) -> str | None:
     """Why the mass is no tumour at the point. A close box overrules all but a lack of enhancement."""
+    nothing = OUTSIDE if sample(scene.beyond, point[None])[0] == 1 else NOTHING
     if not inside.any() or mass.level < LEAST_LEVEL:
-        return NOTHING
+        return nothing
     boxed = scene.box is not None and inside.sum() > BOX_FILLED * np.ptp(scene.box, axis=0).prod()
     if boxed and mass.level > max(BOXED_LEVEL, BOXED_RATIO * mass.around):
         return None
     if mass.depth(point) < -SNAP_MM or mass.level < LEAST_RATIO * mass.around or mass.cost > WORST_COST:
-        return NOTHING
+        return nothing
     if mass.radii.max() == STEPS_MM[-1] and mass.cost > POOR_COST:
-        return NOTHING
+        return nothing
     thickness, apart = _thickness(inside), _apart(scene, inside)
     if apart and 1 - sample(scene.beyond, mass.surface(4)).mean() < LEAST_EMBRACED:
         return OUTSIDE
     if thickness < VESSEL_MM or (thickness < SINUS_MM and (apart or _elongation(inside) > SINUS_ELONGATION)):
         return VESSEL
-    return NOTHING if thickness < SINUS_MM and mass.level < LEAST_THIN_LEVEL else None
+    return nothing if thickness < SINUS_MM and mass.level < LEAST_THIN_LEVEL else None
 
 
 def doubts_about(scene: Scene, mass: Mass, inside: np.ndarray) -> list[str]:

@@ -38,6 +38,11 @@ def find_mass(scene: Scene, point: np.ndarray) -> Mass:
     return best
 
 
+def refit(mass: Mass) -> Mass:
+    """From the same centre, after its scene has changed."""
+    return _fit(mass.scene, mass.centre, mass.level, mass.around)[0]
+
+
 def brightest_beside(scene: Scene, point: np.ndarray) -> np.ndarray:
     """A point a little way into whatever a click has just missed."""
     steps = along_rays(point)[:, SNAP_MM : 2 * SNAP_MM]

@@ -10,7 +10,7 @@ from scipy import ndimage
 from neuroonc.errors import InputError
 from neuroonc.imaging.volume import bounding_box
 from neuroonc.segmentation.meningioma.doubts import objection
-from neuroonc.segmentation.meningioma.fitting import find_mass
+from neuroonc.segmentation.meningioma.fitting import find_mass, refit
 from neuroonc.segmentation.meningioma.mass import CUT, NEVER, Mass
 from neuroonc.segmentation.meningioma.scene import HINT_MM, Scene
 
@@ -18,7 +18,7 @@ MOST_LOBES = 4
 LOBE_MM = 9  # the side of a cube that fits into a lobe, but not into a sinus
 LOBE_TOLERANCE = 0.3  # of brightness
 LOBE_SEARCH_MM = 20
-JOINED_BRIGHTNESS = -0.1
+PULL_MM = 15
 ISLAND_SHARE = 0.02
 
 
@@ -53,17 +53,17 @@ def _lobe_seed(scene: Scene, mass: Mass, inside: np.ndarray) -> np.ndarray | Non
     return seeds[len(seeds) // 2] + start.astype(float) if len(seeds) else None
 
 
-def with_points(scene: Scene, heights: np.ndarray, included: np.ndarray) -> np.ndarray:
-    """A further point adds whatever joins it to the outline, or a separate mass that is a tumour itself."""
+def with_points(scene: Scene, mass: Mass, heights: np.ndarray, included: np.ndarray) -> np.ndarray:
+    """A further point pulls the outline over to it if it is near, and is a click of its own if not."""
     for number, point in enumerate(included, 2):
         around = _ball(heights.shape, point)
         if (heights[around] <= 0).any():
-            mass = find_mass(replace(scene, held=(point,)), point)
-            part = mass.heights()
-            joined = (
-                heights[part > 0] > JOINED_BRIGHTNESS * mass.contrast
-            ).any() and mass.level > mass.around
-            if not joined and (reason := objection(scene, mass, part > 0, point)):
+            near = np.linalg.norm(np.argwhere(heights > 0) - point, axis=1).min() < PULL_MM
+            other = find_mass(replace(scene, held=(point,)) if near else scene, point)
+            if near and other.level < mass.threshold:
+                other = refit(replace(mass, scene=replace(mass.scene, held=(point,))))
+            part = other.heights()
+            if not near and (reason := objection(scene, other, part > 0, point)):
                 raise InputError(f"{reason} at point {number}. Move it nearer to the outline, or delete it.")
             heights = np.maximum(heights, part)
         heights[around] = -NEVER
