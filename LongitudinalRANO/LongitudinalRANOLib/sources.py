@@ -11,13 +11,14 @@ from LongitudinalRANOLib.plan import Plan
 from neuroonc.clinical.course import Findings, Tumour
 from neuroonc.clinical.response.criteria import MENINGIOMA
 from neuroonc.errors import InputError
-from neuroonc.imaging.dicom.series import refuse_two_patients
+from neuroonc.imaging.dicom.series import Series, refuse_two_patients
 from neuroonc.imaging.sequences import Sequence, recognise
 from neuroonc.imaging.sorting import dicom_studies
 from neuroonc.imaging.volume import Volume
 from neuroonc.tables.dates import date_in_name
 from neuroonc.workflows.loading import LoadedSeries
-from NeuroOncSlicer.dicom import dicom_series, remember_series
+from NeuroOncSlicer.dicom import dicom_series
+from NeuroOncSlicer.provenance import add_scan
 from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.study_nodes import LABELS, several_patients
 from NeuroOncSlicer.volumes import Snapshot, add_volume, loaded_scans, loose_scan
@@ -103,7 +104,7 @@ def add_sequence(plan: Plan, node: Node) -> None:
 def add_series(plan: Plan, series: LoadedSeries) -> None:
     """A visit that is in the table already keeps its scans, and any findings that have been entered."""
     held = [dicom_series(node) for entry in plan.entries for node in plan.nodes(entry.key).values()]
-    refuse_two_patients([*held, *(source for visit in series.visits for source in visit.series.values())])
+    refuse_two_patients([*held, *(source for visit in series.visits for source in visit.sources.values())])
     plan.set_events({*plan.events, *series.events})
     dates = [visit.date for visit in series.visits if visit.date]
     if twice := next((day for day in dates if dates.count(day) > 1), None):
@@ -119,11 +120,9 @@ def add_series(plan: Plan, series: LoadedSeries) -> None:
         else:
             key = plan.add(visit.date, visit.findings)
             for sequence, scan in visit.scans.items():
-                name, source = f"{visit.name} {Sequence(sequence).display_name}", visit.series.get(sequence)
-                node = add_volume(scan, f"{name}, {source.name}" if source else name)
-                if source:
-                    remember_series(node, source)
-                plan.assign(key, sequence, node)
+                name, source = f"{visit.name} {Sequence(sequence).display_name}", visit.sources.get(sequence)
+                name += f", {source.name}" if isinstance(source, Series) else ""
+                plan.assign(key, sequence, add_scan(scan, name, source))
             if visit.labels is not None:
                 plan.assign(key, LABELS, add_volume(visit.labels, f"{visit.name} mask"))
     if differing:

@@ -12,26 +12,28 @@ from neuroonc.imaging.dicom.series import Series, series_of
 from NeuroOncSlicer.state import Node
 
 INSTANCES = "DICOM.instanceUIDs"  # set by Slicer's DICOM module
-FILES = "NeuroOnc.DicomFiles"  # of a volume that we read ourselves
+SOURCE = "NeuroOnc.Source"  # of a volume that we read ourselves, as in inputs.json
 
 
 def dicom_series(node: Node) -> Series | None:
     """None if the volume is not from DICOM, or its files are gone. A resampled copy keeps its source."""
-    instances, files = node.GetAttribute(INSTANCES), node.GetAttribute(FILES)
-    first = json.loads(files)[0] if files else instances and _file_of(instances.split()[0])
-    return _read(files or instances, first) if first and Path(first).is_file() else None
-
-
-def remember_series(node: Node, series: Series) -> None:
-    node.SetAttribute(FILES, json.dumps([str(path.resolve()) for path in series.files]))
+    if isinstance(stored := json.loads(node.GetAttribute(SOURCE) or "null"), dict):
+        return _read(tuple(stored["files"])) if Path(stored["files"][0]).is_file() else None
+    instances = node.GetAttribute(INSTANCES)
+    first = instances and _file_of(instances.split()[0])
+    return _in_database(instances, first) if first and Path(first).is_file() else None
 
 
 @lru_cache(256)  # panels ask at every refresh; `first` changes if the database has moved
-def _read(listed: str, first: str) -> Series | None:
-    names = json.loads(listed) if listed.startswith("[") else list(map(_file_of, listed.split()))
+def _in_database(instances: str, first: str) -> Series | None:
+    return _read(tuple(dict.fromkeys(map(_file_of, instances.split()))))
+
+
+@lru_cache(256)
+def _read(names: tuple[str, ...]) -> Series | None:
     with suppress(InputError):
-        if all(name and Path(name).is_file() for name in names):
-            return series_of(map(Path, dict.fromkeys(names)))
+        if all(Path(name).is_file() for name in names):
+            return series_of(map(Path, names))
     return None
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from neuroonc.clinical.course import Event, Findings
 from neuroonc.errors import InputError, naming
 from neuroonc.imaging.dicom.export import already_read
-from neuroonc.imaging.dicom.series import Series
+from neuroonc.imaging.dicom.series import Source
 from neuroonc.imaging.files import read_volume, segmentation_at
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import (
@@ -33,7 +33,7 @@ class LoadedVisit:
     scans: dict[Sequence, Volume]
     labels: Volume | None = None
     findings: Findings = field(default_factory=Findings)
-    series: dict[Sequence, Series] = field(default_factory=dict)  # of the scans that are DICOM
+    sources: dict[Sequence, Source] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,5 @@ def _load(entries: list, progress: Progress) -> list[LoadedVisit]:
             checked_mask(files)
             scans = {sequence: read_volume(path) for sequence, path in files.scans.items()}
             labels = _mask(files.labels) if files.labels else None
-        series = {sequence: source for sequence, source in files.scans.items() if isinstance(source, Series)}
-        visits.append(LoadedVisit(name, day, scans, labels, findings, series))
+        visits.append(LoadedVisit(name, day, scans, labels, findings, files.scans))
     return visits

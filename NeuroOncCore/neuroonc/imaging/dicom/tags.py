@@ -9,6 +9,7 @@ from datetime import date, datetime, time
 from functools import cache
 
 from pydicom import Dataset
+from pydicom.config import logger
 from pydicom.tag import BaseTag, Tag
 
 _tag = cache(lambda keyword: BaseTag(Tag(keyword)))
@@ -16,10 +17,13 @@ _tag = cache(lambda keyword: BaseTag(Tag(keyword)))
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """pydicom's warnings quote the values, which may be a patient's."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        yield
+    """pydicom's warnings and log quote the values, which may be a patient's."""
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.disabled = was_disabled
 
 
 def words(data: Dataset, keyword: str) -> list[str]:
