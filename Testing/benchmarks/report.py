@@ -42,10 +42,12 @@ def draw_picture(folder):
 
 
 def seconds(work):
+    """Of the processor, so that other jobs on the machine do not count."""
+
     def once():
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        return time.perf_counter() - start
+        return time.process_time() - start
 
     return statistics.median(once() for _ in range(3))
 
@@ -67,7 +69,7 @@ def time_course(title, examples, count, folder):
     peak, pdf = tracemalloc.get_traced_memory()[1], (folder / title / REPORT).read_bytes()
     tracemalloc.stop()
     print(
-        f"{title}: {plain:.1f} s without, {reported:.1f} s with the report ({reported / plain:.1f} times); "
+        f"{title}: {plain:.2f} s without, {reported:.2f} s with the report ({reported / plain:.1f} times); "
         f"{len(pypdfium2.PdfDocument(pdf))} pages, {len(pdf) / 1e6:.1f} MB; heap peak {peak / 1e6:.0f} MB"
     )
 

@@ -130,6 +130,16 @@ def test_diameters_lie_on_their_own_slice_of_an_oblique_scan(seed, plane):
     assert min(crossing) > 0.6 * max(crossing) > 0
 
 
+def test_a_close_up_frames_a_ring_in_the_whole_scans_window():
+    labels = balls(centred_grid((2, 2, 2), 90), (3, (0, 0, 0), 40), (1, (0, 0, 0), 35))
+    scan = balls(centred_grid((5, 5, 5), 240), (1, (0, 0, 0), 110), (5, (0, 0, 90), 20))
+    (picture,) = pictures_of(course_of([visit_of(labels, Stage.FOLLOW_UP)])[1], lambda _: scan).key
+    outline, side = where(picture.jpeg, RED)
+    assert (outline.min(0) + outline.max(0)) / 2 == pytest.approx([side / 2] * 2, abs=side / 50)
+    middle = np.asarray(Image.open(BytesIO(picture.jpeg)))[side // 2, side // 2]
+    assert middle == pytest.approx([255 / 5] * 3, abs=4)
+
+
 def test_a_view_holds_any_two_lines():
     rng = np.random.default_rng(0)
     for _ in range(50):

@@ -15,11 +15,15 @@ def patient_line(sources: Iterable[object]) -> str:
         )
     refuse_two_patients(found)
     patient = max(found, key=lambda series: series.day.toordinal() if series.day else 0).patient
-    family, *others = patient.name.split("^")
-    name = ", ".join(filter(None, [family, " ".join(filter(None, others))]))
+    name = "=".join(map(_spelt, patient.name.split("=")))  # one for each script
     parts = (
         name or "No name",
         f"ID {patient.id or 'unknown'}",
         f"born {patient.birth_date or 'on an unknown date'}",
     )
     return " · ".join(parts)
+
+
+def _spelt(name: str) -> str:
+    family, *others = name.split("^")
+    return ", ".join(filter(None, [family, " ".join(filter(None, others))]))

@@ -17,7 +17,7 @@ from neuroonc.reporting.summary import Item, ScanOf, Summary, VisitSummary
 
 KEY_PIXELS, LATER_PIXELS = 640, 420
 ON_SLICE_MM = 0.1
-CLOSEST_MM, CLOSE_SHARE = 90, 2.4  # a close-up's side: at least, and as a multiple of the lesion's
+CLOSEST_MM, CLOSE_SHARE = 90, 1.6  # a close-up's side: at least, and as a multiple of the lesion's
 WIDEST_CLOSE_MM = 160  # beyond which the whole head is shown
 REMARKS = {"proposal": "new, undecided"}
 KINDS = {"core": "core", "whole": "FLAIR lesion"}  # the others need no word
@@ -203,11 +203,11 @@ def _at_one_scale(shots: list[Shot]) -> list[Shot]:
 
 def _close_up(shots: list[Shot]) -> list[Shot]:
     """All at one scale, at which the largest lesion fits."""
-    sizes = [np.ptp(shot.view.local(_ends(shot.item))[:, :2], axis=0).max() for shot in shots if shot.item]
-    if not sizes or CLOSE_SHARE * max(sizes) > WIDEST_CLOSE_MM:
+    views = [shot.view.around(_extent(shot.item), CLOSE_SHARE) if shot.item else shot.view for shot in shots]
+    mm = max([CLOSEST_MM, *(view.mm for view in views)])
+    if mm > WIDEST_CLOSE_MM or not any(shot.item for shot in shots):
         return shots
-    mm = max(CLOSE_SHARE * max(sizes), CLOSEST_MM)
-    return [replace(shot, close=replace(shot.view, mm=mm)) for shot in shots]
+    return [replace(shot, close=replace(view, mm=mm)) for shot, view in zip(shots, views, strict=True)]
 
 
 def _picture(shot: Shot, scan: Volume | None, pixels: int) -> Picture:
@@ -215,7 +215,7 @@ def _picture(shot: Shot, scan: Volume | None, pixels: int) -> Picture:
     lines = [line for item in items if item.diameters for line in _ends(item).reshape(2, 2, 3)]
     named = [item for item in items if shot.close or len(visit.items) > 1]
     picture = draw(view, scan, visit.labels, lines, pixels, [(name_of(i, visit), _ends(i)) for i in named])
-    if scan and shot.close:
+    if scan and view.mm < shot.view.mm:
         add_locator(picture, view, shot.view, scan)
     picture.save(file, "JPEG", quality=90, subsampling=0)
     seen = f"{view.plane.capitalize()} {visit.shown.display_name if scan else 'outline, no scan'}"
@@ -242,6 +242,11 @@ def _ends(item: Item) -> np.ndarray:
     """Of its diameters, or else of its box."""
     lines = item.diameters
     return np.vstack([lines.longest, lines.perpendicular]) if lines else item.masks[0].grid.corners()
+
+
+def _extent(item: Item) -> np.ndarray:
+    """A ring's diameters lie in its wall, so they alone would not frame it."""
+    return np.vstack([_ends(item), *(mask.grid.corners() for mask in item.masks)])
 
 
 def _between(source: VisitSummary, target: VisitSummary) -> np.ndarray:

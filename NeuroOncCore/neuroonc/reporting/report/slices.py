@@ -180,8 +180,12 @@ def _mark(pen: ImageDraw.ImageDraw, font: Any, view: View, pixels: int) -> None:
         ((middle, edge), _side(-view.down), "mt"),
         ((edge, pixels - 2 * edge), f"{mm} mm", "ls"),
     ):
-        pen.text(place, text, "white", font, anchor, stroke_width=1, stroke_fill="black")
-    pen.line([edge, pixels - edge, edge + mm / view.mm * pixels, pixels - edge], "white", pixels // 200 + 1)
+        left, top, right, bottom = pen.textbbox(place, text, font, anchor)
+        pen.rectangle([left - edge / 2, top - edge / 2, right + edge / 2, bottom + edge / 2], "black")
+        pen.text(place, text, "white", font, anchor)
+    bar = [edge, pixels - edge, edge + mm / view.mm * pixels, pixels - edge]
+    pen.line(bar, "black", pixels // 200 + 5)
+    pen.line(bar, "white", pixels // 200 + 1)
 
 
 def _side(direction: np.ndarray) -> str:
