@@ -5,6 +5,7 @@ import tempfile
 import time
 from contextlib import redirect_stdout
 from io import StringIO
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -44,9 +45,7 @@ def sorting(folder):
     plain = seconds(
         lambda: [list(pydicom.dcmread(file, stop_before_pixels=True).iterall()) for file in files]
     )
-    print(
-        f"Sorting {len(files)} files: {ours:.1f} s, {ours / plain:.2f} of pydicom's time to read their headers"
-    )
+    print(f"Sorting {len(files)} files: {ours:.1f} s, {ours / plain:.2f} of pydicom's time for their headers")
 
 
 def reading(folder):
@@ -60,14 +59,13 @@ def reading(folder):
 def response(folder):
     """With the networks. The second patient has every vendor once."""
     visits = [
-        {s: Volume.from_sitk(scan) for s, scan in each.scans.items()} for each in synthetic_course()[:3]
+        {s: Volume.from_sitk(scan) for s, scan in each.scans.items()}
+        for each in islice(synthetic_course(), 3)
     ]
-    write_export(folder / "export", lambda visit, part: visits[visit].get(part) or noise())
+    write_export(folder / "export", lambda visit, part: visits[visit].get(part) if part else noise())
     for day, scans in zip(DAYS, visits, strict=True):
         write_study(scans, folder / str(day))
     (folder / "visits.csv").write_text("date,study\n" + "".join(f"{day},{day}\n" for day in DAYS))
-    absent = [name for name in ("t1c", "t1", "t2", "flair") if name not in visits[0]]
-    assert not absent, absent
     for source, *more in (("visits.csv",), ("export", "--patient", PATIENTS[1].id)):
         with redirect_stdout(StringIO()):
             assert main(["rano", str(folder / source), *more, "--out", str(folder / "result")]) == 0

@@ -58,6 +58,7 @@ def test_the_listing_explains_and_names_nobody(export, capsys):
         "8 t1_mprage_sag_p2_iso_KM 8 × 3 mm T1c",
         "4 t2_tirm_tra_dark-fluid 8 × 3 mm - a FLAIR, but a later one is as good",
         "802 COR T1 GADO 8 × 3 mm - a T1c, but is derived",
+        "201 SmartBrain 8 × 3 mm - a localiser",
         "701 PDW_TSE 8 × 3 mm - proton density",
     } <= set(lines)
     assert not any(word in line for word in ("Müller", "ID-47", "1951") for line in lines)

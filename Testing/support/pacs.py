@@ -69,7 +69,7 @@ def noise(slices=8, slice_mm=3, seed=0):
 
 
 def write_export(folder, scan=lambda visit, part: noise()):
-    """`scan` gives a visit's picture for a part, or for None. Returns the right series numbers."""
+    """`scan` gives a visit's picture for a part, if any. Returns the right series numbers."""
     right = {}
     for (p, patient), (v, day) in product(enumerate(PATIENTS), enumerate(DAYS)):
         protocol, options = VENDORS[(p + v) % 3]
@@ -77,7 +77,8 @@ def write_export(folder, scan=lambda visit, part: noise()):
         for number, description, like, tags, part in protocol:
             place = folder / "DICOM" / f"ST{(5 * v + 3 * p) % 7}" / f"SE{number % 3}"
             about = {"patient": patient, "day": day, "number": number, "description": description}
-            write_series(scan(v, part), place, like=like, shuffle=True, **about, **options, **tags)
+            if picture := scan(v, part):
+                write_series(picture, place, like=like, shuffle=True, **about, **options, **tags)
     (folder / "README.TXT").write_text("Open with the viewer.")
     (folder / "DICOM" / "empty").touch()
     return right

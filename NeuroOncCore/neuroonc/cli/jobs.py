@@ -21,6 +21,8 @@ from neuroonc.workflows.eor import segment_case
 from neuroonc.workflows.exports import around_surgery
 from neuroonc.workflows.results import save_resection, save_segmentation
 
+ASSUMED_PAIR = "The export's two studies were taken as before and after surgery. --surgery-date confirms it."
+
 
 def segment(options: Namespace) -> None:
     check_out(options)
@@ -57,6 +59,8 @@ def eor(options: Namespace) -> None:
                 studies[key] = study_files(
                     options, folder, f"{key}_", VISIT_NAMES[key], study.name if study else None
                 )
+    if PRE in sides and not (options.pre or options.pre_date or options.surgery_date):
+        studies[POST] = replace(studies[POST], notes=(*studies[POST].notes, ASSUMED_PAIR))
     facts = _dated(facts, *(sides[key][1] if key in sides else None for key in (PRE, POST)))
     delivery = delivery_of(options, studies)
     with progress_line() as progress:

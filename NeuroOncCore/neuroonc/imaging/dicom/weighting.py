@@ -14,7 +14,7 @@ MIN_SLICES = 8
 _OTHERS = {
     "a localiser": (
         "LOCALIZER",
-        r"loc|locali[sz]\w+|\w*scout\w*|survey|3 ?pl\w*|reperage|smartbrain|calib\w*|cal|ref ?scan",
+        r"loc|locali[sz]\w+|\w*scout\w*|survey|3 ?pl\w*|reperage|smart ?brain|calib\w*|cal|ref ?scan",
     ),
     "diffusion": (
         "DIFFUSION ADC TRACEW FA EADC",
