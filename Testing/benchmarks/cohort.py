@@ -55,9 +55,7 @@ def main():
                 flush=True,
             )
     least, small, large = seconds.values()
-    print(
-        f"1000 against 100: {large / small:.1f} times; without starting, {(large - least) / (small - least):.1f}"
-    )
+    print(f"1000 / 100: {large / small:.1f}; without starting, {(large - least) / (small - least):.1f}")
 
 
 if __name__ == "__main__":

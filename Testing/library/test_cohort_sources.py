@@ -188,8 +188,9 @@ def export(root, folder_of, ids=("ID1", "ID2")):
 
 def test_a_flat_export_is_sorted_by_id_and_its_names_reach_no_output(tmp_path):
     root = export(tmp_path / "pacs", "{name}_{visit}/SE7".format)
-    touch(root, "viewer/viewer.exe")
+    touch(root, "viewer/viewer.exe", "POE_PAT/scans.zip")
     found = cases("segment", root, "--stage", "before")
+    assert found.pop("other folders").error == "Folders with no scan that can be read: 1."
     assert list(found) == ["ID1, 2025-01-01", "ID1, 2025-01-05", "ID2, 2025-01-02", "ID2, 2025-01-06"]
     assert all(len(each.studies) == 1 for case in found.values() for each in case.exports.values())
     failures = [Outcome(Did.FAILED, f"{case.inputs[0]} is damaged.") for case in found.values()]
@@ -207,3 +208,9 @@ def test_a_flat_export_is_sorted_by_id_and_its_names_reach_no_output(tmp_path):
 def test_a_tree_of_dicom_keeps_its_own_names(ids, tmp_path):
     found = cases("eor", export(tmp_path, "P{number}/{visit}/SE7".format, ids))
     assert {name: pair(case) for name, case in found.items()} == dict.fromkeys(["P0", "P1"], ("pre", "post"))
+
+
+def test_one_id_for_everyone_does_not_make_them_one_patient(tmp_path):
+    for number in (1, 2):
+        write_series(SCAN, tmp_path / f"P{number}", day=date(2025, number, 1), enhanced=True)
+    assert [len(case.rows) for case in cases("rano", tmp_path).values()] == [1, 1]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from neuroonc.errors import InputError, naming
@@ -40,6 +41,7 @@ def read_manifest(path: Path, columns: Mapping[str, str], day_first: bool | None
     with naming(path.name):
         required = [["patient"], [name for name in PLACES if name in columns]]
         table = read_table(path, spellings, required, max_bytes=MAX_BYTES)
+        table = replace(table, rows=list(filter(_filled, table.rows)))  # a note in a column that is not read
         _check_outline(table)
         for row in table.rows:
             row.cells.update(
@@ -57,7 +59,7 @@ def _check_outline(table: Table) -> None:
             raise InputError(f"line {row.line}: this row is above the header. Move it below, or remove it.")
     for row in table.rows:
         if not row.cells["patient"]:
-            text = next(filter(None, row.cells.values()), "")
+            text = next(filter(None, row.cells.values()))
             raise InputError(
                 f"line {row.line}: the row with {shown(text)} names no patient. Fill in every row."
             )

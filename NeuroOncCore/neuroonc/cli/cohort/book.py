@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from neuroonc.errors import InputError
 from neuroonc.reporting.lock import locked
@@ -45,7 +46,7 @@ def claimed(out: Path, job: str) -> Iterator[Path]:
 def places(out: Path, cases: Collection[tuple[str, str]]) -> list[str]:
     """For each patient and visit. A name keeps its folder when one that differs only in case joins."""
     path = out / BOOKKEEPING / "folders.json"
-    known: dict[str, dict[str, str]] = json.loads(path.read_bytes()) if path.exists() else {}
+    known: dict[str, dict[str, str]] = recalled(path)
     patients = _name(known.setdefault("", {}), {patient for patient, _ in cases})
     visits: dict[str, set[str]] = {}
     for patient, visit in cases:
@@ -67,6 +68,14 @@ def _name(folders: dict[str, str], names: set[str]) -> dict[str, str]:
         stem = "_".join(re.findall("[A-Za-z0-9]+", plain))[:40] or "x"
         folders[name] = name if safe else f"{stem}+{digest}"  # no safe name has a plus
     return folders
+
+
+def recalled(path: Path) -> dict[str, Any]:
+    """Bookkeeping that is lost costs some work, and never a result."""
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
 
 
 def replace_file(path: Path, content: bytes) -> None:

@@ -7,7 +7,7 @@ import os
 import re
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import neuroonc
-from neuroonc.cli.cohort.book import BOOKKEEPING, replace_file
+from neuroonc.cli.cohort.book import BOOKKEEPING, recalled, replace_file
 from neuroonc.cli.cohort.pictures import pictures
 from neuroonc.errors import InputError, WouldOverwriteError
 from neuroonc.imaging.dicom.export import PatientStudies, already_read
@@ -81,9 +81,7 @@ class Case:
     def __call__(self) -> Outcome:
         # The stamp in result.json says what is done. This copy outlives a reader's saving, which drops that.
         memo_file = self.out / BOOKKEEPING / "cases" / f"{self.place}.json"
-        memo = {}
-        with suppress(OSError, ValueError):
-            memo = json.loads(memo_file.read_bytes())
+        memo = recalled(memo_file)
         seen, stamp = self._stamp(memo)
         document, changed = inspect_result(self.folder)
         did = Did.KEPT if is_readers(document, changed) else Did.UNCHANGED

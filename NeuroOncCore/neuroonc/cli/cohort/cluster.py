@@ -12,7 +12,8 @@ import time
 import uuid
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager, redirect_stderr, redirect_stdout
+from concurrent.futures import CancelledError
+from contextlib import asynccontextmanager, contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ import psutil
 import SimpleITK as sitk
 from dask.system import CPU_COUNT
 from distributed import Client, KilledWorker, LocalCluster
+from distributed.comm import CommClosedError
 from distributed.system import MEMORY_LIMIT
 
 import neuroonc
@@ -31,6 +33,7 @@ from neuroonc.segmentation.runtime import limit_threads
 
 JOB_BYTES = 2 * 10**9
 NO_WORKER_S = 120
+NO_SCHEDULER = "The scheduler has gone. What is finished is kept: run this again to go on."
 KILLED = "Its worker died twice, the second time with no other case running. It may need more memory."
 _SETTINGS = {
     "distributed.scheduler.http.routes": [],
@@ -59,6 +62,7 @@ def local_workers(pieces: int) -> int:
 
 @asynccontextmanager
 async def connected(address: str | None, workers: int) -> AsyncIterator[Client]:
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # what matters gets a message of ours
     if address:
         try:
             client = await Client(address, asynchronous=True, set_as_default=False, timeout=10)
@@ -128,7 +132,7 @@ class Pool:
 
     async def _find_workers(self) -> None:
         deadline = time.monotonic() + NO_WORKER_S
-        while not (threads := await self.client.nthreads()):
+        while not (threads := await self._threads()):
             if time.monotonic() > deadline:
                 raise InputError("The scheduler has no workers. Start some, and run this again to go on.")
             await asyncio.sleep(0.1)
@@ -136,6 +140,12 @@ class Pool:
             if count != 1:  # SimpleITK has crashed when called from several
                 raise InputError(f"The worker {worker} has {count} threads. Start it with --nthreads 1.")
         self.workers = list(threads)
+
+    async def _threads(self) -> dict[str, int]:
+        with suppress(OSError):
+            if self.client.status == "running":
+                return await self.client.nthreads()
+        raise InputError(NO_SCHEDULER)
 
     async def _call(self, worker: str, work: Callable[[], Any], most: int | None) -> Any:
         if worker not in self.vetted:
@@ -165,6 +175,8 @@ class Pool:
         future = self.client.submit(function, *arguments, key=key, workers=[worker])
         try:
             return await future
+        except (CancelledError, CommClosedError) as error:
+            raise InputError(NO_SCHEDULER) from error
         finally:
             future.release()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from neuroonc.cli.cohort.visits import Visit
-from neuroonc.errors import InputError
+from neuroonc.errors import InputError, naming
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.tables.cells import YES_NO, choose, shown
 from neuroonc.tables.manifest import VISIT_COLUMNS
@@ -109,7 +109,8 @@ def _value(flag: argparse.Action, text: str, base: Path) -> Any:
     if flag.dest in _POINTS:
         return _point(text, what, _POINTS[flag.dest])
     if flag.type is float or flag.dest == "threshold":
-        text = str(parse_number(text.removesuffix("%"), "."))
+        with naming(what):
+            text = str(parse_number(text.removesuffix("%"), "."))
     try:
         return flag.type(text) if callable(flag.type) else text
     except (argparse.ArgumentTypeError, ValueError) as error:

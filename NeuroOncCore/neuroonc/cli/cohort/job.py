@@ -1,7 +1,9 @@
 """The job `cohort`."""
 
 import asyncio
+import io
 import os
+import sys
 from argparse import Namespace
 from collections import Counter
 from importlib.util import find_spec
@@ -28,6 +30,8 @@ LISTED_FAILURES = 5
 def cohort(options: Namespace) -> None:
     if not find_spec("distributed"):
         raise InputError('A cohort needs Dask. In NeuroOnc\'s folder, run: pip install ".[cohort]"')
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a name in a message may be in any script
     out, job = Path(os.path.normpath(options.out.absolute())), options.cohort_job
     options.model = getattr(options, "model", None) and options.model.absolute()
     model_version(options.model)  # before the work, not once for each patient
@@ -67,9 +71,9 @@ def _patients(source: Path, options: Namespace) -> list[Patient]:
     if job == "measure" and not options.masks:
         raise InputError("A mask is used only when named. Pass --masks, such as --masks '*_seg.nii.gz'.")
     try:
-        return (
-            sources.loose_masks(source, options.masks) if job == "measure" else []
-        ) or sources.tree_patients(source)
+        if job == "measure":
+            return sources.mask_patients(source, options.masks)
+        return sources.tree_patients(source)
     except OSError as error:
         raise InputError(f"{options.source} cannot be read ({error.strerror}).") from error
 

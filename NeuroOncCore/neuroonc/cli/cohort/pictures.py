@@ -37,13 +37,12 @@ def pictures(result: Path, document: dict[str, Any], folder: Path, mask: Path | 
     for stale in set(folder.glob("*.jpg")) - set(paths):
         stale.unlink(missing_ok=True)
     if not all(map(Path.exists, paths)):
+        drawn = _of_mask(mask, document) if mask else _of_views(result, document)
         try:
-            for path, png in zip(
-                paths, _of_mask(mask, document) if mask else _of_views(result, document), strict=True
-            ):
+            for path, png in zip(paths, drawn, strict=True):
                 Image.open(BytesIO(png)).save(jpeg := BytesIO(), "JPEG", quality=88, subsampling=0)
                 replace_file(path, jpeg.getvalue())
-        except InputError:
+        except Exception:  # noqa: BLE001  The figures hold without a picture, and the sheet says it is missing.
             return []
     return paths
 

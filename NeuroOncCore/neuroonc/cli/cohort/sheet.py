@@ -19,7 +19,7 @@ h3,p,ul,figure{margin:0 0 4px}ul{padding-left:18px;color:#7a4400}div{display:fle
 figcaption,small,details{color:#555;font-size:12px}
 th,td{text-align:left;vertical-align:top;padding:2px 12px 2px 0}
 """
-_SECTIONS = {"check": "Check these first", "plain": "Not reviewed", "reviewed": "Reviewed"}
+_SECTIONS = {"check": "Check these first", "plain": "Not reviewed", "reviewed": "Saved by a reader"}
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _article(card: Card, general: list[str]) -> str:
     warnings = [f"<p>{escape(text)}</p>" for text in card.warnings if text not in general]
     folded = f"<details><summary>Warnings: {len(warnings)}</summary>{''.join(warnings)}</details>"
     return (
-        f'<article class="{card.section}"><h3>{escape(card.title)}</h3><div>{figures}</div>'
+        f'<article class="{card.section}"><h3>{escape(card.title)}</h3><div>{figures or "No picture."}</div>'
         f"<p><b>{escape(card.headline)}</b></p><ul>{doubts}</ul>{folded * bool(warnings)}"
         f'<small>{card.review.capitalize()} · <a href="{quote(card.folder)}/">{escape(card.folder)}</a>'
         "</small></article>"

@@ -18,7 +18,7 @@ from neuroonc.cli.cohort.visits import (
     visits_in,
 )
 from neuroonc.errors import InputError, naming
-from neuroonc.imaging.dicom.export import PatientStudies, by_patient
+from neuroonc.imaging.dicom.export import PatientStudies, Study, by_patient
 from neuroonc.imaging.dicom.headers import read_series
 from neuroonc.imaging.dicom.sniff import files_under, holds_dicom, is_dicom
 from neuroonc.imaging.files import image_stem
@@ -28,10 +28,10 @@ from neuroonc.tables.manifest import DATES, PLACES
 from neuroonc.tables.paths import find_file, find_folder
 from neuroonc.tables.rows import Row
 
-_NO_ID = re.compile(r"(?i)anon[a-z]*|unknown|none|0*")
-_EXPORTED = re.compile(
-    r"(?i)dicom\w*|ihe_pdi|images?|(pat?|stu?|dir)\d{5,}|[\d.]{20,}"
-)  # not a person's choice
+_NO_ID = re.compile(r"(?i)anon[a-z]*|patient|subject|unknown|none|0*")
+# Folders that no person has named.
+_EXPORTED = re.compile(r"(?i)dicom\w*|ihe_pdi|images?|(pat?|stu?|dir)\d{5,}|[\d.]{20,}")
+_VIEWER = re.compile(r"(?i)viewer|ihe_pdi")
 
 
 @contextmanager
@@ -59,47 +59,56 @@ def tree_patients(root: Path) -> list[Patient]:
         patients.append(patient)
     loose = (path for path in sorted(root.iterdir()) if path.name.upper() != "DICOMDIR" and is_dicom(path))
     found = by_patient(read_series(chain(loose, *map(files_under, exported))))
-    if found:  # a viewer and the like come with an export
-        patients = [
-            each for each in patients if each.error or any(map(image_stem, files_under(root / each.name)))
-        ]
-    return _once_each(patients + _exported_patients(root, found, exported))
+    if not found and not exported:
+        return patients
+    patients = [each for each in patients if any(map(image_stem, files_under(root / each.name)))]
+    homes = [top_folders(root, each.studies) for each in found]
+    used = {each.name for each in patients}.union(*homes)
+    if unused := sum(top.name not in used and not _VIEWER.search(top.name) for top in tops):
+        # They are only counted, because a PACS may have named them after patients.
+        patients.append(Patient("other folders", error=f"Folders with no scan that can be read: {unused}."))
+    dwellers = Counter(chain(*homes))
+    for each, home in zip(found, homes, strict=True):
+        own = all(dwellers[top] == 1 and _may_name(top, each) for top in home)
+        patients += _exported(root, each, sorted(home), own=own, alone=len(found) == 1)
+    return _once_each(patients)
 
 
-def loose_masks(root: Path, pattern: str) -> list[Patient]:
-    """For `measure`: a folder with one file a patient."""
-    masks = [path for path in image_files(root) if path.match(pattern.replace("{patient}", "*"))]
-    return _once_each([Patient(image_stem(path) or "", [Visit(None, mask=path)]) for path in masks])
+def mask_patients(root: Path, pattern: str) -> list[Patient]:
+    """For `measure`, a mask that lies loose in the folder is a patient too."""
+    masks = [path for path in image_files(root) if path.match(pattern)]
+    loose = [Patient(image_stem(path) or "", [Visit(None, mask=path)]) for path in masks]
+    return _once_each(loose + tree_patients(root))
 
 
 def name_parts(found: PatientStudies) -> list[str]:
     """What must reach no output. An anonymiser's name, which repeats the ID, may."""
     parts = re.findall(r"[^\W\d_]{2,}", found.patient.name)
-    return [part for part in parts if part.casefold() not in found.patient.id.casefold()]
+    return [p for p in parts if p.casefold() not in found.patient.id.casefold() and not _NO_ID.fullmatch(p)]
 
 
-def _exported_patients(root: Path, found: list[PatientStudies], folders: list[Path]) -> list[Patient]:
-    homes = [top_folders(root, each.studies) for each in found]
-    dwellers, patients = Counter(chain(*homes)), []
-    for each, home in zip(found, homes, strict=True):
-        one_id_for_all = len(found) == 1 or _NO_ID.fullmatch(each.patient.id)
-        own = all(dwellers[top] == 1 and _may_name(top, each) for top in home)
-        if own and (len(home) == 1 or one_id_for_all):
-            for top in sorted(home):
-                with failing_alone(patient := Patient(top)):
-                    patient.visits = (
-                        dicom_visits(root / top, each) if len(home) == 1 else visits_in(root / top, top)
-                    )
-                patients.append(patient)
-            continue
-        with failing_alone(patient := Patient(each.patient.id or "no ID")):
-            if len(home) > 1 and _NO_ID.fullmatch(each.patient.id):
-                raise InputError("With no real DICOM patient ID, these folders may be of several patients.")
-            patient.visits = dicom_visits(root / min(home) if len(home) == 1 else root, each)
-        patients.append(patient)
-    if unread := sum(folder.name not in dwellers for folder in folders):
-        patients.append(Patient("unreadable DICOM", error=f"{unread} folders hold only damaged DICOM files."))
-    return patients
+def _exported(root: Path, found: PatientStudies, home: list[str], *, own: bool, alone: bool) -> list[Patient]:
+    """By the name of the folder, if it is their `own`; else by the ID."""
+    no_id = _NO_ID.fullmatch(found.patient.id)
+    if own and len(home) > 1 and (no_id or alone) and not _has_split_study(root, found):
+        patients = [Patient(top) for top in home]  # an anonymiser has given everyone one ID
+        for patient in patients:
+            with failing_alone(patient):
+                patient.visits = visits_in(root / patient.name, patient.name)
+        return patients
+    with failing_alone(
+        patient := Patient(home[0] if own and len(home) == 1 else found.patient.id or "no ID")
+    ):
+        if len(home) > 1 and no_id:
+            raise InputError("With no real DICOM patient ID, these folders may be of several patients.")
+        patient.visits = dicom_visits(root / home[0] if len(home) == 1 else root, found)
+    return [patient]
+
+
+def _has_split_study(root: Path, found: PatientStudies) -> bool:
+    series = [each for study in found.studies for each in study.series]
+    places = {(each.study_uid, top) for each in series for top in top_folders(root, [Study((each,))])}
+    return len(places) > len({each.study_uid for each in series})
 
 
 def _may_name(folder: str, found: PatientStudies) -> bool:
