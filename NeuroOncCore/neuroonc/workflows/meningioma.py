@@ -13,7 +13,7 @@ from scipy import ndimage
 from neuroonc.errors import InputError, naming
 from neuroonc.imaging.files import read_volume
 from neuroonc.imaging.sequences import Sequence
-from neuroonc.imaging.study import StudyFiles, read_scans
+from neuroonc.imaging.study import StudyFiles, checked_mask, read_scans
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import EACH_LABEL, Stage
 from neuroonc.measurement import radiomics
@@ -72,7 +72,7 @@ def prepare_head(
         raise InputError("A meningioma is outlined on a T1c, and there is none.")
     models = models or Models()
     progress("Reading and aligning the scans", 0)
-    scans = scans or read_scans(files.scans)
+    files, scans = checked_mask(files), scans or read_scans(files.scans)
     study = open_scans(scans, replace(files, labels=None), Stage.BEFORE, models, aligned)
     given = given_meningiomas(files.labels, files.scheme, study.prepared) if files.labels else []
     progress("Normalising and subtracting", 0.5)
