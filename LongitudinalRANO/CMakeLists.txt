@@ -12,6 +12,7 @@ slicerMacroBuildScriptedModule(
     LongitudinalRANOLib/logic.py
     LongitudinalRANOLib/plan.py
     LongitudinalRANOLib/plot.py
+    LongitudinalRANOLib/restoring.py
     LongitudinalRANOLib/review_section.py
     LongitudinalRANOLib/segmenter.py
     LongitudinalRANOLib/sources.py

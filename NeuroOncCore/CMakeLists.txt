@@ -5,14 +5,19 @@ slicerMacroBuildScriptedModule(
     NeuroOncCore.py
     NeuroOncSlicer/__init__.py
     NeuroOncSlicer/dependencies.py
+    NeuroOncSlicer/dicom.py
     NeuroOncSlicer/editor.py
     NeuroOncSlicer/entry.py
+    NeuroOncSlicer/folders.py
     NeuroOncSlicer/form.py
     NeuroOncSlicer/job.py
     NeuroOncSlicer/layouts.py
     NeuroOncSlicer/logic.py
+    NeuroOncSlicer/markups.py
     NeuroOncSlicer/panel.py
+    NeuroOncSlicer/provenance.py
     NeuroOncSlicer/scan_choice.py
+    NeuroOncSlicer/scan_nodes.py
     NeuroOncSlicer/segments.py
     NeuroOncSlicer/state.py
     NeuroOncSlicer/study_nodes.py
@@ -26,13 +31,42 @@ slicerMacroBuildScriptedModule(
     neuroonc/__main__.py
     neuroonc/amount.py
     neuroonc/cli/__init__.py
+    neuroonc/cli/arguments.py
+    neuroonc/cli/cohort/__init__.py
+    neuroonc/cli/cohort/arguments.py
+    neuroonc/cli/cohort/book.py
+    neuroonc/cli/cohort/case.py
+    neuroonc/cli/cohort/cluster.py
+    neuroonc/cli/cohort/flags.py
+    neuroonc/cli/cohort/job.py
+    neuroonc/cli/cohort/outputs.py
+    neuroonc/cli/cohort/pictures.py
+    neuroonc/cli/cohort/plans.py
+    neuroonc/cli/cohort/sheet.py
+    neuroonc/cli/cohort/sources.py
+    neuroonc/cli/cohort/surgery.py
+    neuroonc/cli/cohort/visits.py
     neuroonc/cli/demo_job.py
     neuroonc/cli/jobs.py
     neuroonc/cli/main.py
+    neuroonc/cli/meningioma_arguments.py
+    neuroonc/cli/meningioma_job.py
+    neuroonc/cli/resectability_arguments.py
+    neuroonc/cli/resectability_job.py
+    neuroonc/cli/response_study_arguments.py
+    neuroonc/cli/response_study_job.py
+    neuroonc/cli/scans_job.py
     neuroonc/cli/series_jobs.py
+    neuroonc/cli/study_arguments.py
+    neuroonc/cli/study_jobs.py
     neuroonc/cli/terminal.py
     neuroonc/clinical/__init__.py
+    neuroonc/clinical/centre_model.py
     neuroonc/clinical/course.py
+    neuroonc/clinical/gross_total.py
+    neuroonc/clinical/meningioma.py
+    neuroonc/clinical/resectability.py
+    neuroonc/clinical/resectability_score.py
     neuroonc/clinical/resection.py
     neuroonc/clinical/response/__init__.py
     neuroonc/clinical/response/burden.py
@@ -56,6 +90,18 @@ slicerMacroBuildScriptedModule(
     neuroonc/errors.py
     neuroonc/imaging/__init__.py
     neuroonc/imaging/agreement.py
+    neuroonc/imaging/dicom/__init__.py
+    neuroonc/imaging/dicom/choice.py
+    neuroonc/imaging/dicom/codes.py
+    neuroonc/imaging/dicom/export.py
+    neuroonc/imaging/dicom/headers.py
+    neuroonc/imaging/dicom/pixels.py
+    neuroonc/imaging/dicom/seg.py
+    neuroonc/imaging/dicom/series.py
+    neuroonc/imaging/dicom/sniff.py
+    neuroonc/imaging/dicom/stack.py
+    neuroonc/imaging/dicom/tags.py
+    neuroonc/imaging/dicom/weighting.py
     neuroonc/imaging/files.py
     neuroonc/imaging/masks.py
     neuroonc/imaging/morphology.py
@@ -66,6 +112,7 @@ slicerMacroBuildScriptedModule(
     neuroonc/imaging/volume.py
     neuroonc/labels.py
     neuroonc/measurement/__init__.py
+    neuroonc/measurement/anatomy.py
     neuroonc/measurement/case.py
     neuroonc/measurement/diameters/__init__.py
     neuroonc/measurement/diameters/boxes.py
@@ -80,10 +127,17 @@ slicerMacroBuildScriptedModule(
     neuroonc/measurement/diameters/stack.py
     neuroonc/measurement/diameters/surface.py
     neuroonc/measurement/diameters/ties.py
+    neuroonc/measurement/form.py
     neuroonc/measurement/lesions.py
+    neuroonc/measurement/meningioma.py
     neuroonc/measurement/outline.py
     neuroonc/measurement/parts.py
+    neuroonc/measurement/radiomics.py
+    neuroonc/measurement/resectability.py
+    neuroonc/measurement/resectability_landmarks.py
+    neuroonc/measurement/resectability_surfaces.py
     neuroonc/measurement/series.py
+    neuroonc/measurement/site.py
     neuroonc/measurement/tracked.py
     neuroonc/measurement/tracking.py
     neuroonc/measurement/tumour_bed.py
@@ -91,17 +145,82 @@ slicerMacroBuildScriptedModule(
     neuroonc/measurement/votes.py
     neuroonc/reporting/__init__.py
     neuroonc/reporting/course.py
+    neuroonc/reporting/curves.py
+    neuroonc/reporting/dicom/__init__.py
+    neuroonc/reporting/dicom/concepts.py
+    neuroonc/reporting/dicom/objects.py
+    neuroonc/reporting/dicom/seg.py
+    neuroonc/reporting/dicom/segments.py
+    neuroonc/reporting/dicom/source.py
+    neuroonc/reporting/dicom/sr.py
     neuroonc/reporting/folder.py
+    neuroonc/reporting/inputs.py
     neuroonc/reporting/lesion_sizes.py
+    neuroonc/reporting/lock.py
+    neuroonc/reporting/meningioma.py
     neuroonc/reporting/reading.py
+    neuroonc/reporting/report/__init__.py
+    neuroonc/reporting/report/blocks.py
+    neuroonc/reporting/report/document.py
+    neuroonc/reporting/report/patient.py
+    neuroonc/reporting/report/pictures.py
+    neuroonc/reporting/report/plot.py
+    neuroonc/reporting/report/sections.py
+    neuroonc/reporting/report/slices.py
+    neuroonc/reporting/report/text.py
+    neuroonc/reporting/resectability.py
     neuroonc/reporting/resection.py
     neuroonc/reporting/styles.py
+    neuroonc/reporting/summaries.py
+    neuroonc/reporting/summary.py
     neuroonc/reporting/visit.py
+    neuroonc/research/__init__.py
+    neuroonc/research/curves.py
+    neuroonc/research/intervals.py
+    neuroonc/research/logistic.py
+    neuroonc/research/meningioma/__init__.py
+    neuroonc/research/meningioma/algorithms.py
+    neuroonc/research/meningioma/boosting.py
+    neuroonc/research/meningioma/preparation.py
+    neuroonc/research/meningioma/report.py
+    neuroonc/research/meningioma/study.py
+    neuroonc/research/metrics.py
+    neuroonc/research/plots.py
+    neuroonc/research/resectability/__init__.py
+    neuroonc/research/resectability/network.py
+    neuroonc/research/resectability/report.py
+    neuroonc/research/resectability/search.py
+    neuroonc/research/resectability/study.py
+    neuroonc/research/response/__init__.py
+    neuroonc/research/response/columns.py
+    neuroonc/research/response/comparisons.py
+    neuroonc/research/response/evaluation.py
+    neuroonc/research/response/plots.py
+    neuroonc/research/response/progression.py
+    neuroonc/research/response/rano_results.py
+    neuroonc/research/response/report.py
+    neuroonc/research/response/statistics.py
+    neuroonc/research/response/table.py
+    neuroonc/research/response/visits.py
+    neuroonc/research/results.py
+    neuroonc/research/splits.py
     neuroonc/segmentation/__init__.py
     neuroonc/segmentation/anatomy.py
     neuroonc/segmentation/brain.py
     neuroonc/segmentation/contrast.py
     neuroonc/segmentation/given.py
+    neuroonc/segmentation/meningioma/__init__.py
+    neuroonc/segmentation/meningioma/click.py
+    neuroonc/segmentation/meningioma/cysts.py
+    neuroonc/segmentation/meningioma/doubts.py
+    neuroonc/segmentation/meningioma/fitting.py
+    neuroonc/segmentation/meningioma/framing.py
+    neuroonc/segmentation/meningioma/head.py
+    neuroonc/segmentation/meningioma/hints.py
+    neuroonc/segmentation/meningioma/mass.py
+    neuroonc/segmentation/meningioma/parts.py
+    neuroonc/segmentation/meningioma/rays.py
+    neuroonc/segmentation/meningioma/scene.py
     neuroonc/segmentation/preparation.py
     neuroonc/segmentation/quality.py
     neuroonc/segmentation/runtime.py
@@ -109,30 +228,46 @@ slicerMacroBuildScriptedModule(
     neuroonc/synthetic/__init__.py
     neuroonc/synthetic/course.py
     neuroonc/synthetic/head.py
+    neuroonc/synthetic/meningioma.py
     neuroonc/synthetic/patient.py
     neuroonc/synthetic/scanner.py
     neuroonc/synthetic/shapes.py
     neuroonc/synthetic/tumour.py
     neuroonc/tables/__init__.py
     neuroonc/tables/cells.py
+    neuroonc/tables/cohort.py
     neuroonc/tables/dates.py
     neuroonc/tables/findings.py
+    neuroonc/tables/leaks.py
+    neuroonc/tables/manifest.py
+    neuroonc/tables/numbers.py
     neuroonc/tables/paths.py
+    neuroonc/tables/patients.py
+    neuroonc/tables/predictors.py
     neuroonc/tables/rows.py
     neuroonc/tables/visits.py
     neuroonc/workflows/__init__.py
     neuroonc/workflows/assessment.py
+    neuroonc/workflows/delivery.py
     neuroonc/workflows/demo.py
     neuroonc/workflows/eor.py
+    neuroonc/workflows/exports.py
+    neuroonc/workflows/following.py
     neuroonc/workflows/lesion_course.py
     neuroonc/workflows/loading.py
     neuroonc/workflows/measure.py
+    neuroonc/workflows/meningioma.py
+    neuroonc/workflows/meningioma_assessment.py
+    neuroonc/workflows/opening.py
     neuroonc/workflows/progress.py
+    neuroonc/workflows/resectability.py
     neuroonc/workflows/response.py
+    neuroonc/workflows/response_study.py
     neuroonc/workflows/results.py
     neuroonc/workflows/segment.py
     neuroonc/workflows/series.py
     neuroonc/workflows/series_checks.py
+    neuroonc/workflows/studies.py
     neuroonc/workflows/worker.py
   RESOURCES
     neuroonc/resources/models/README.md
@@ -143,5 +278,7 @@ slicerMacroBuildScriptedModule(
     neuroonc/resources/models/tumour2.onnx
     neuroonc/resources/models/tumour3.onnx
     neuroonc/resources/models/tumour4.onnx
+    neuroonc/resources/radiomics.yaml
+    neuroonc/resources/resectability_published.csv
     neuroonc/resources/segments.json
   )

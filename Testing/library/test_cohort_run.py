@@ -67,8 +67,9 @@ def volumes(out):
 
 def reader_saves(out, name, length_mm, **marks):
     """As a module does: a new document over the old one."""
-    document = measure_labels(write_block(out.parent / "corrected.nii", length_mm)) | marks
-    save_measurement(document, out / "patients" / name, overwrite=True)
+    result = measure_labels(write_block(out.parent / "corrected.nii", length_mm))
+    result.document.update(marks)
+    save_measurement(result, out / "patients" / name, overwrite=True)
 
 
 class Page(HTMLParser):
@@ -230,14 +231,14 @@ def test_rano_from_a_manifest_equals_the_single_job(cohort, tmp_path):
     shutil.copy(out / "patients/A/2025-03-15/labels.nii.gz", edited := out / "patients/C/2025-02-01")
     assert cohort("rano", tmp_path / "all.csv", *flags, "--accept-new") == {"computed": 1, "failed": 2}
     assert "changed in another program" in rows_of(out / "failures.csv")[1]["cause"]
-    assert measure_labels(edited / "labels.nii.gz")["volume_ml"] == pytest.approx(3)
+    assert measure_labels(edited / "labels.nii.gz").document["volume_ml"] == pytest.approx(3)
 
 
 @pytest.mark.parametrize(
     ("module", "name", "words"),
     [
         ("neuroonc", "__version__", "has NeuroOnc"),
-        ("neuroonc.cli.cohort.cluster", "model_version", "the models"),
+        ("neuroonc.segmentation.runtime", "_digest", "the models"),
     ],
 )
 def test_a_worker_that_differs_is_refused(module, name, words, client, tmp_path, capsys, monkeypatch):

@@ -24,12 +24,12 @@ LISTED_LESIONS = 10
 def measure(options: Namespace) -> None:
     check_out(options)
     delivery = delivery_of(options, {})
-    document = measure_labels(options.labels, options.label, _ruler(options))
-    save_measurement(document, options.out, overwrite=options.overwrite, delivery=delivery)
-    summary = of_measurement(document)
+    result = measure_labels(options.labels, options.label, _ruler(options))
+    save_measurement(result, options.out, overwrite=options.overwrite, delivery=delivery)
+    summary = of_measurement(result)
     print_table(summary.table[: 1 + LISTED_LESIONS])
     print("", summary.headline, *summary.lines, sep="\n")
-    close(document["warnings"], options.out)
+    close(summary.warnings, options.out)
 
 
 def rano(options: Namespace) -> None:

@@ -1,11 +1,22 @@
 """One connected lesion's three measures as JSON."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from neuroonc.imaging.volume import Grid
 from neuroonc.measurement.diameters.result import Diameters, slice_axis
 from neuroonc.measurement.diameters.spatial import diameters_25d
 from neuroonc.measurement.parts import Part, Ruler
+from neuroonc.measurement.visit import Visit
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """Of one label map. The parts are in the order of the document's lesions."""
+
+    document: dict[str, Any]
+    visit: Visit
+    parts: list[Part]
 
 
 def diameters_json(diameters: Diameters) -> dict[str, Any]:

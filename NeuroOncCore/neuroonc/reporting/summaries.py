@@ -16,6 +16,7 @@ from neuroonc.measurement.lesions import Lesion, find_lesions
 from neuroonc.measurement.visit import Visit, VisitRecord
 from neuroonc.reporting import course, meningioma, resectability, resection
 from neuroonc.reporting.curves import Course
+from neuroonc.reporting.lesion_sizes import Measurement
 from neuroonc.reporting.summary import ONLY, Figure, Item, Summary, VisitSummary
 
 SIZES = ("longest_mm", "perpendicular_mm", "volume_ml")
@@ -24,6 +25,7 @@ REGION_NAMES = {Region.ENHANCING: "Enhancing", Region.CORE: "Core", Region.WHOLE
 
 def of_segmentation(visit: Visit, model_version: str, confirmed: bool = False) -> Summary:
     region, amounts = default_basis(visit.amounts, visit.amounts).region, visit.amounts
+    region = Region.ENHANCING if amounts[region].unmeasured else region
     rows = [
         (REGION_NAMES[each], _ml(amount.ml), " to ".join(map(_ml, amount.range_ml or [None])))
         for each, amount in amounts.items()
@@ -117,7 +119,10 @@ def of_prediction(
     )
 
 
-def of_measurement(document: dict[str, Any]) -> Summary:
+def of_measurement(result: Measurement) -> Summary:
+    document, visit = result.document, result.visit
+    items = [Item(str(n), Region.ENHANCING, [p.mask], p.diameters) for n, p in enumerate(result.parts, 1)]
+    point = result.parts[0].diameters.longest.mean(0) if items else _middle(visit)
     lesions = dict(enumerate(document["lesions"], 1))
     counted = {0: "No lesions", 1: "One lesion"}.get(len(lesions), f"All {len(lesions)} lesions")
     settings = document["settings"]
@@ -150,7 +155,9 @@ def of_measurement(document: dict[str, Any]) -> Summary:
             Figure(name, document[name])
             for name in ("spd_mm2", "target_spd_mm2", "volume_ml", "non_measurable")
         ],
-        visits=[],
+        visits=[
+            VisitSummary(ONLY, "Mask", visit.record, visit.outline.labels, False, items, point, Sequence.T1C)
+        ],
         edited=False,
         confirmed=False,
         model_version=None,

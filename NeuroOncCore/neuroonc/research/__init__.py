@@ -1,1 +1,1 @@
-"""Studies on a centre's own data. Only this package may import scikit-learn and Matplotlib."""
+"""Studies on a centre's own data. They need the extra `study`."""

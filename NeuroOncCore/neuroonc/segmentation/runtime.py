@@ -3,7 +3,7 @@
 import hashlib
 import os
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from types import ModuleType
 
@@ -41,7 +41,13 @@ class Models:
     def version(self) -> str:
         """A digest of the weights, so that no two models share a version."""
         paths = [*self.members, self.named("brain"), self.named("anatomy")]
-        return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
+        return _digest(tuple((path, path.stat().st_mtime_ns) for path in paths))
+
+
+@lru_cache(maxsize=4)
+def _digest(files: tuple[tuple[Path, int], ...]) -> str:
+    """Each with its time, so that the weights are read again only if they were replaced."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path, _ in files)).hexdigest()[:12]
 
 
 def limit_threads(count: int) -> None:

@@ -9,7 +9,7 @@ from neuroonc.errors import InputError, naming
 from neuroonc.tables.cells import is_stated, shown
 from neuroonc.tables.dates import is_date, parse_dates
 from neuroonc.tables.rows import Row, Table, read_table
-from neuroonc.tables.visits import _COLUMNS as VISIT_COLUMNS
+from neuroonc.tables.visits import VISIT_COLUMNS
 
 MAX_ROWS, MAX_BYTES = 100_000, 50_000_000
 PLACES = ("study", "labels", "pre", "post", "visits")  # a row with none of these holds facts alone

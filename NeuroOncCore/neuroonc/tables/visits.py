@@ -17,7 +17,7 @@ from neuroonc.tables.rows import Row, Table, read_table
 MAX_VISITS = 200
 
 _SEQUENCES = ("t1c", "t1", "t2", "flair")
-_COLUMNS = {
+VISIT_COLUMNS = {
     "date": "dates, visit date, scan date, study date, mri date, exam date, acquisition date, date of visit, "
     "date of scan, datum",
     "study": "studies, folder, study folder, study path, study dir, study directory, scan folder, scans, "
@@ -66,7 +66,7 @@ def read_visit_table(
     `may_repeat` tells the study folders that can hold several visits.
     """
     try:
-        table = read_table(path, _COLUMNS, required=[["date"], ["study", "labels"]])
+        table = read_table(path, VISIT_COLUMNS, required=[["date"], ["study", "labels"]])
         _check_outline(table)
         visits, events = _read_rows(table.rows, path.absolute().parent, day_first)
         _refuse_repeats(visits, may_repeat)

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,19 +17,20 @@ from neuroonc.measurement.parts import Part, Ruler, parts_of
 from neuroonc.measurement.series import PlacedVisit
 from neuroonc.measurement.tracked import TrackedLesion
 from neuroonc.measurement.visit import Visit
-from neuroonc.reporting.lesion_sizes import size_json
+from neuroonc.reporting.lesion_sizes import Measurement, size_json
 from neuroonc.workflows.series_checks import coarse_plane
 
 TARGETS = 5
 
 
-def measure_labels(path: Path, values: Collection[int] = (), ruler: Ruler | None = None) -> dict[str, Any]:
+def measure_labels(path: Path, values: Collection[int] = (), ruler: Ruler | None = None) -> Measurement:
     """The lesions of these label values together; by default, of our enhancing label."""
     ruler, (mask, values) = ruler or Ruler(), _read(path, values)
     placed = PlacedVisit.unmoved(Visit.of_mask(_chosen(mask.cropped(), values), mask.grid))
     parts = [part for part in parts_of(placed, Region.ENHANCING, ruler) if isinstance(part, Part)]
+    parts.sort(key=lambda part: -part.diameters.product_mm2)
     lesions = []
-    for part in sorted(parts, key=lambda part: -part.diameters.product_mm2):
+    for part in parts:
         size = TrackedLesion("", True, [part]).size()
         measurable = is_measurable(size, ruler.slice_mm(mask.grid), CRITERIA["rano2010"])
         called = {"measurable": measurable, "cavity_rim": size.rim, "target_product_mm2": size.product_mm2}
@@ -38,7 +38,7 @@ def measure_labels(path: Path, values: Collection[int] = (), ruler: Ruler | None
     targets = sorted(
         (each for each in lesions if each["measurable"]), key=lambda each: -each["target_product_mm2"]
     )
-    return {
+    document = {
         "lesions": lesions,
         "spd_mm2": sum(each["product_mm2"] for each in lesions),
         "spd_25d_mm2": sum(each["product_25d_mm2"] for each in lesions),
@@ -52,6 +52,7 @@ def measure_labels(path: Path, values: Collection[int] = (), ruler: Ruler | None
         "edited": False,
         "confirmed": False,
     }
+    return Measurement(document, placed.visit, parts)
 
 
 def _read(path: Path, values: Collection[int]) -> tuple[Volume, Collection[int]]:

@@ -12,7 +12,7 @@ from neuroonc.measurement.visit import Visit
 from neuroonc.reporting import summaries
 from neuroonc.reporting.course import SeriesResult, series_json, series_tables
 from neuroonc.reporting.folder import Content, read_result
-from neuroonc.reporting.lesion_sizes import flat
+from neuroonc.reporting.lesion_sizes import Measurement, flat
 from neuroonc.reporting.resectability import Prediction, prediction_json, prediction_tables
 from neuroonc.reporting.resection import Assessment, resection_json, resection_tables
 from neuroonc.reporting.visit import read_visit, visit_images, visit_json
@@ -93,10 +93,12 @@ def open_before(folder: Path) -> Visit:
 
 
 def save_measurement(
-    document: dict[str, Any], folder: Path, *, overwrite: bool = False, delivery: Delivery | None = None
+    result: Measurement, folder: Path, *, overwrite: bool = False, delivery: Delivery | None = None
 ) -> None:
-    table = [flat(lesion) for lesion in document["lesions"]]
-    deliver(summaries.of_measurement(document), document, {"lesions.csv": table}, folder, delivery, overwrite)
+    table = [flat(lesion) for lesion in result.document["lesions"]]
+    deliver(
+        summaries.of_measurement(result), result.document, {"lesions.csv": table}, folder, delivery, overwrite
+    )
 
 
 def save_series(

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,7 +24,7 @@ from neuroonc.imaging.dicom.sniff import files_under
 from neuroonc.imaging.study import is_export
 from neuroonc.reporting.folder import STAMP, file_digest, inspect_result, stamping
 from neuroonc.segmentation.runtime import SHIPPED, Models
-from neuroonc.tables.manifest import VISIT_COLUMNS
+from neuroonc.tables.visits import VISIT_COLUMNS
 
 _NO_INPUT = re.compile(r"(?i)\..*|.*\.(txt|md|pdf|docx?|xlsx?|[ct]sv|json|png|jpe?g|db|ini|log|mrml|mrb)")
 
@@ -118,7 +117,7 @@ class Case:
             if memo.get("seen") == seen
             else _digest([(file.name, file_digest(file)) for file in files]),
             "flags, columns or paths": _digest(self._portable([flags, [row for _, row in self.rows]])),
-            "models": model_version(self.options.model) if "model" in self.options else "",
+            "models": Models(self.options.model or SHIPPED).version if "model" in self.options else "",
             "software": neuroonc.__version__,
         }
 
@@ -159,17 +158,6 @@ def is_readers(document: dict[str, Any] | None, changed: list[str]) -> bool:
     return bool(
         document and (STAMP not in document or document.get("edited") or document.get("confirmed") or changed)
     )
-
-
-def model_version(folder: Path | None) -> str:
-    """The weights are read again only if they were replaced."""
-    models = Models(folder or SHIPPED)
-    return _weighed(models, tuple((path, path.stat().st_mtime_ns) for path in models.folder.glob("*.onnx")))
-
-
-@lru_cache(maxsize=4)
-def _weighed(models: Models, _times: tuple) -> str:
-    return models.version
 
 
 def _files(path: Path) -> Iterator[Path]:

@@ -27,9 +27,8 @@ from distributed.comm import CommClosedError
 from distributed.system import MEMORY_LIMIT
 
 import neuroonc
-from neuroonc.cli.cohort.case import model_version
 from neuroonc.errors import InputError
-from neuroonc.segmentation.runtime import limit_threads
+from neuroonc.segmentation.runtime import SHIPPED, Models, limit_threads
 
 JOB_BYTES = 2 * 10**9
 NO_WORKER_S = 120
@@ -182,7 +181,7 @@ class Pool:
 
 
 def _versions(model: Path | None) -> dict[str, Any]:
-    return {"NeuroOnc": neuroonc.__version__, "the models": model_version(model)}
+    return {"NeuroOnc": neuroonc.__version__, "the models": Models(model or SHIPPED).version}
 
 
 def _profile(parcel: _Parcel) -> dict[str, Any]:

@@ -12,10 +12,10 @@ from neuroonc.cli.cohort.visits import Visit
 from neuroonc.errors import InputError, naming
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.tables.cells import YES_NO, choose, shown
-from neuroonc.tables.manifest import VISIT_COLUMNS
 from neuroonc.tables.numbers import parse_number
 from neuroonc.tables.paths import find_file
 from neuroonc.tables.rows import Row
+from neuroonc.tables.visits import VISIT_COLUMNS
 
 OF_A_STUDY = (*map(str, Sequence), "brain_mask", "labels", "mask", "non_enhancing")  # flags that name a file
 MAX_REPEATS = 9  # seed, seed 2 and so on

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from neuroonc.cli.cohort import sources
 from neuroonc.cli.cohort.book import claimed, places
-from neuroonc.cli.cohort.case import Case, Did, Outcome, model_version
+from neuroonc.cli.cohort.case import Case, Did, Outcome
 from neuroonc.cli.cohort.flags import columns_of
 from neuroonc.cli.cohort.outputs import FAILURES, SHEET, TABLE, write_outputs
 from neuroonc.cli.cohort.plans import plan
@@ -21,6 +21,7 @@ from neuroonc.cli.terminal import progress_line
 from neuroonc.errors import InputError
 from neuroonc.imaging.dicom.export import already_read
 from neuroonc.reporting.folder import NOTICE
+from neuroonc.segmentation.runtime import SHIPPED, Models
 from neuroonc.tables.manifest import read_manifest
 
 MAX_CASES = 100_000
@@ -34,7 +35,7 @@ def cohort(options: Namespace) -> None:
         sys.stdout.reconfigure(errors="replace")  # a name in a message may be in any script
     out, job = Path(os.path.normpath(options.out.absolute())), options.cohort_job
     options.model = getattr(options, "model", None) and options.model.absolute()
-    model_version(options.model)  # before the work, not once for each patient
+    _ = Models(options.model or SHIPPED).version  # before the work, not once for each patient
     cases = find_cases(options)
     with claimed(out, job) as token:
         for case, place in zip(cases, places(out, [(c.patient, c.visit) for c in cases]), strict=True):

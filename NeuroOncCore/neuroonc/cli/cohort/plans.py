@@ -15,8 +15,8 @@ from neuroonc.cli.cohort.visits import Patient, Visit
 from neuroonc.errors import InputError
 from neuroonc.imaging.dicom.export import PatientStudies
 from neuroonc.imaging.sequences import Sequence
-from neuroonc.tables.manifest import VISIT_COLUMNS
 from neuroonc.tables.rows import Row
+from neuroonc.tables.visits import VISIT_COLUMNS
 from neuroonc.workflows.exports import read_visits
 
 EACH_VISIT = ("segment", "measure")
