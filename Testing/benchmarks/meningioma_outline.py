@@ -7,6 +7,7 @@ import argparse
 import statistics
 import time
 from collections import Counter, defaultdict
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -29,6 +30,7 @@ from support.geometry import dice
 from support.pasted import clicks_in, overlap
 
 POOR = 0.7
+COMPARED = 18
 CLASSICAL = (rivals.threshold, rivals.region_growing, rivals.watershed)
 
 
@@ -91,10 +93,14 @@ def refusals(options):
 
 def compare(_):
     scores = defaultdict(list)
-    for _, head, truth, (click, _) in cases.pasted_cases(tuning=True):
+    for _, head, truth, (click, _) in islice(cases.pasted_cases(tuning=True), COMPARED):
         t1c = head.maps["t1c"]
         given = t1c.values, t1c.grid.indices(np.array(click)), head.maps["brain"].values
-        masks = {method.__name__: method(*given) for method in (*CLASSICAL, rivals.ensemble)}
+        core = t1c.with_values(rivals.ensemble(*given))
+        t1c = t1c.on(t1c.grid.clip(truth.grid.padded(25)))
+        given = t1c.values, t1c.grid.indices(np.array(click)), head.maps["brain"].on(t1c.grid).values
+        masks = {method.__name__: method(*given) for method in CLASSICAL}
+        masks["ensemble"] = core.on(t1c.grid).values
         core = ndimage.binary_dilation(masks["ensemble"], iterations=2)
         masks["threshold within ensemble"] = masks["threshold"] & core
         masks["surface guided by ensemble"] = (
