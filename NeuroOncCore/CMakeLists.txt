@@ -211,6 +211,7 @@ slicerMacroBuildScriptedModule(
     neuroonc/segmentation/given.py
     neuroonc/segmentation/meningioma/__init__.py
     neuroonc/segmentation/meningioma/click.py
+    neuroonc/segmentation/meningioma/corrections.py
     neuroonc/segmentation/meningioma/cysts.py
     neuroonc/segmentation/meningioma/doubts.py
     neuroonc/segmentation/meningioma/fitting.py

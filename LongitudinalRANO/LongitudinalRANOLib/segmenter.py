@@ -12,7 +12,7 @@ from neuroonc.errors import InputError, naming
 from neuroonc.imaging.study import StudyFiles
 from neuroonc.measurement.series import PlacedVisit
 from neuroonc.reporting.folder import FORMAT_VERSION
-from neuroonc.workflows.following import outlines_to_follow
+from neuroonc.workflows.following import WIZARDS_SCANS, Guide
 from neuroonc.workflows.series import segment_until_error
 from NeuroOncSlicer.job import Job
 from NeuroOncSlicer.study_nodes import LABELS, TakenStudy
@@ -67,14 +67,13 @@ class Segmenter:
                     entry.key,
                     plan.take(entry.key, job.folder, settings.scheme, self.options(entry)),
                 )
-        kept = {each.date: self.placed(each) for each in self.stored if each.date and each not in entries}
         job.start(
             segment_until_error,
             studies={
                 day: (replace(study.files, meningioma=settings.meningioma), stage_on(day, plan.events))
                 for day, (_, study) in taken.items()
             },
-            outlines=outlines_to_follow(kept) if settings.meningioma else {},
+            guides=self._guides(job.folder, entries) if settings.meningioma else {},
             placed=self._landmark(job.folder),
             aligned=settings.aligned,
             register_visits=settings.register_visits,
@@ -112,6 +111,17 @@ class Segmenter:
             settings.scheme if self._plan.node(entry.key, LABELS) else stage,
             *["meningioma"] * settings.meningioma,
         ]
+
+    def _guides(self, folder: Path, redone: list[Entry]) -> dict[date, Guide]:
+        return {
+            each.date: Guide(
+                self.placed(each),
+                StudyFiles({**self.nodes(each).write_scans(folder, WIZARDS_SCANS)}),
+                aligned=True,
+            )
+            for each in self.stored
+            if each.date and each not in redone
+        }
 
     def _landmark(self, folder: Path) -> tuple[StudyFiles, np.ndarray] | None:
         """A visit that is in the common frame already, so that adding to the series moves nothing."""

@@ -88,7 +88,6 @@ class MeningiomaResectabilityLogic(ModuleLogic):
         """Starts outlining the current tumour from its points. The outliner then has a preview."""
         if not self.outliner.has_hints:
             raise InputError("Click in the tumour first.")
-        ensure_runtime()
         entry, head = self.tumours.current, self._prepared().head
         with self.new_job(
             lambda found: self.outliner.keep(entry.number, entry.hints, found), progress, done

@@ -9,10 +9,9 @@ from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles
 from neuroonc.imaging.volume import Volume
 from neuroonc.reporting.inputs import source_json
+from NeuroOncSlicer.dicom import INSTANCES, SOURCE, dicom_series
 from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.volumes import add_volume
-
-SOURCE = "NeuroOnc.Source"
 
 
 def add_scan(scan: Volume, name: str, source: Source | None) -> Node:
@@ -37,5 +36,7 @@ def _source(node: Node) -> Source | None:
         if isinstance(stored, str):
             return Path(stored)
         return Series(tuple(map(Path, stored["files"])), number=stored["series"])
+    if node.GetAttribute(INSTANCES):
+        return dicom_series(node)
     file = node.GetStorageNode() and node.GetStorageNode().GetFileName()
     return Path(file) if file and Path(file).is_file() else None

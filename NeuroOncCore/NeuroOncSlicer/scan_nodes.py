@@ -91,13 +91,11 @@ class ScanNodes:
             if role != "transform" and (node := self.node(role)):
                 node.SetAndObserveTransformNodeID(parent)
 
-    def write_scans(self, folder: Path) -> dict[Sequence, Path]:
-        """For the worker: the aligned T1c and FLAIR, in the visit's own frame."""
-        paths = {
-            s: folder / f"{self._key}-aligned-{s}.nrrd"
-            for s in (Sequence.T1C, Sequence.FLAIR)
-            if self.node(s)
-        }
+    def write_scans(
+        self, folder: Path, wanted: Collection[Sequence] = (Sequence.T1C, Sequence.FLAIR)
+    ) -> dict[Sequence, Path]:
+        """For the worker: those of the aligned scans that it has, in the visit's own frame."""
+        paths = {s: folder / f"{self._key}-aligned-{s}.nrrd" for s in wanted if self.node(s)}
         for sequence, path in paths.items():
             write_for_worker(local_volume(self.node(sequence)), path)
         return paths

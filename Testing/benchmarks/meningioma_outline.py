@@ -24,7 +24,6 @@ from neuroonc.imaging.volume import Volume
 from neuroonc.segmentation.meningioma.click import outline, survey
 from neuroonc.segmentation.meningioma.head import Head
 from neuroonc.segmentation.meningioma.hints import Hints
-from neuroonc.segmentation.runtime import Models
 from neuroonc.synthetic.meningioma import synthetic_meningioma
 from support.geometry import dice
 from support.pasted import clicks_in, overlap
@@ -46,7 +45,7 @@ def report(scores):
 def clicked(head, click):
     """The outline and its doubts; no outline if the click is refused."""
     try:
-        found = survey(head, Hints((click,)), Models())
+        found = survey(head, Hints((click,)))
     except InputError:
         return None, []
     return outline(found), found.doubts
@@ -172,7 +171,7 @@ def speed(_):
 
 
 def time_steps(head, click):
-    found, t1c = survey(head, Hints((click,)), Models()), head.maps["t1c"]
+    found, t1c = survey(head, Hints((click,))), head.maps["t1c"]
     given = t1c.values, t1c.grid.indices(np.array(click)), head.maps["brain"].values
     whole, networks = seconds(lambda: clicked(head, click)), seconds(lambda: rivals.ensemble(*given))
     return (

@@ -19,6 +19,7 @@ from neuroonc.measurement.meningioma import separate_tumours
 from neuroonc.measurement.radiomics import Extractor, read_settings
 from neuroonc.measurement.site import suggest_site
 from neuroonc.segmentation.anatomy import find_anatomy
+from neuroonc.segmentation.meningioma.corrections import corrected_alike
 from neuroonc.segmentation.preparation import prepare
 from neuroonc.segmentation.runtime import Models
 from support import baselines, sites
@@ -90,6 +91,25 @@ def test_two_touching_balls_fill_four_fifths_of_their_hull_and_a_speck_has_no_fo
     assert (form.solidity, form.sphericity) == pytest.approx((0.8, 2 ** (-1 / 3)), abs=0.03)
     speck = balls(centred_grid(), (1, (0, 0, 0), 2))
     assert form_of(speck.with_values(speck.values > 0).cropped()) is None
+
+
+@given(st.floats(9, 15), st.floats(-2, 1), st.integers(0, 99))
+@settings(max_examples=10)
+def test_a_readers_corrections_go_on_to_the_next_visit(radius, offset, seed):
+    """The wizard took in a sinus, and the reader's surface lay `offset` from its own."""
+    grids = (
+        centred_grid(side_mm=64),
+        balls(centred_grid(side_mm=70)).moved(motion(np.random.default_rng(seed), 1, 20)).grid,
+    )
+
+    def mask(visit, mm, *more):
+        labels = balls(grids[visit], (1, (0, 0, 0), mm), *more)
+        return labels.with_values(labels.values > 0).cropped()
+
+    sinus = (1, (0, 0, -18), 7)
+    found = corrected_alike(mask(1, radius, sinus), mask(0, 12, sinus), mask(0, 12 + offset), grids[1])
+    assert not found.at(np.array([(0, 0, -21.0)])).any()
+    assert (found.ml / ball_ml(1)) ** (1 / 3) == pytest.approx(radius + offset, abs=0.45)
 
 
 def test_near_pieces_are_one_tumour_and_far_specks_none():

@@ -32,7 +32,7 @@ MIDDLE = (0.0, 0.0, 0.0)
 
 
 def found(head, *include, **others):
-    return outline(survey(head, Hints(include, **others), MODELS))
+    return outline(survey(head, Hints(include, **others)))
 
 
 def prepared(scans, **options):
@@ -135,7 +135,7 @@ def test_a_click_on_no_tumour_is_refused(click, message):
 )
 def test_hints_that_make_no_sense_are_refused(hints, message):
     with pytest.raises(InputError, match=message):
-        survey(phantom(TUMOUR), hints, MODELS)
+        survey(phantom(TUMOUR), hints)
 
 
 @pytest.mark.parametrize("radius", [5, 11, 32])
@@ -176,7 +176,7 @@ def test_a_box_needs_no_point_limits_the_outline_and_admits_a_small_tumour():
 
 
 def test_the_slider_nests_its_outlines_around_a_filled_cyst():
-    surveyed = survey(phantom(TUMOUR, (40, (3, 0, 0), 6)), Hints((MIDDLE,)), MODELS)
+    surveyed = survey(phantom(TUMOUR, (40, (3, 0, 0), 6)), Hints((MIDDLE,)))
     surveyed = pickle.loads(pickle.dumps(surveyed))
     assert surveyed.threshold == pytest.approx(145, abs=8)
     assert not surveyed.doubts
@@ -189,7 +189,7 @@ def test_the_slider_nests_its_outlines_around_a_filled_cyst():
 
 
 def test_a_faint_tumour_is_doubted():
-    (doubt,) = survey(phantom((130, MIDDLE, 14)), Hints((MIDDLE,)), MODELS).doubts
+    (doubt,) = survey(phantom((130, MIDDLE, 14)), Hints((MIDDLE,))).doubts
     assert "faint" in doubt
 
 
@@ -197,20 +197,20 @@ def test_a_faint_tumour_is_doubted():
 def test_follow_measures_each_tumour_afresh(centre, radius):
     other, now = (170, (0, 35, 0), 8), (190, centre, radius)
     earlier = shape(TUMOUR, other, (1, (-30, 0, 0), 1))  # with a speck from editing
-    assert follow(phantom(now, other), earlier, MODELS).ml == pytest.approx(shape(now, other).ml, rel=0.04)
+    assert follow(phantom(now, other), earlier).ml == pytest.approx(shape(now, other).ml, rel=0.04)
 
 
 def test_follow_keeps_the_size_of_an_unchanged_tumour():
     head, _, visit, _ = patient("parasagittal", second="orbital-roof")
     earlier = found(head, visit.click)
-    assert follow(head, earlier, MODELS).ml == pytest.approx(earlier.ml, rel=0.01)
+    assert follow(head, earlier).ml == pytest.approx(earlier.ml, rel=0.01)
 
 
 @pytest.mark.parametrize(
     "left", [(), ((190, MIDDLE, 15), (30, MIDDLE, 13.5))], ids=["brain", "rimmed cavity"]
 )
 def test_follow_finds_nothing_after_a_resection(left):
-    assert follow(phantom(*left), shape(TUMOUR), MODELS) is None
+    assert follow(phantom(*left), shape(TUMOUR)) is None
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -14,9 +14,10 @@ from neuroonc.imaging.files import read_volume, write_volume
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.volume import Volume
 from neuroonc.synthetic.patient import synthetic_patient
+from NeuroOncSlicer.provenance import study_files
 from support.command import refused, run
 from support.dicom import write_series
-from support.geometry import balls
+from support.geometry import balls, centred_grid
 from support.panel import upper_half
 from support.real import write_study
 
@@ -131,6 +132,17 @@ def test_a_series_keeps_its_findings_and_decisions(rano, synthetic, tmp_path):
     open_in(rano, out)
     assert (rano.rows(rano.ui.calls), rano.ui.review_status.text) == shown and rano.calls[1].startswith("PD")
     rano.screenshot("rano-opened.png")
+
+
+def test_a_volume_from_slicers_database_is_known_by_its_series_until_it_is_moved(wizard, tmp_path):
+    scan = balls(centred_grid(side_mm=12), (9, (0, 0, 0), 4))
+    files = write_series(scan, tmp_path, shuffle=False)
+    node = host.load_dicom(files)
+    assert set(study_files({"t1c": node}).scans["t1c"].files) == set(files)
+    node.SetAndObserveTransformNodeID(
+        slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode").GetID()
+    )
+    assert study_files({"t1c": node}) is None
 
 
 def test_a_meningioma_from_dicom_goes_back_as_dicom(wizard, meningioma, tmp_path):

@@ -70,7 +70,9 @@ def _parser() -> argparse.ArgumentParser:
     measure.add_argument(
         "--label", type=int, action="append", default=[], metavar="N", help="default: 3; may be repeated"
     )
-    rano.add_argument("visits", type=Path, metavar="VISITS.csv", help="with the columns date and study")
+    rano.add_argument(
+        "visits", type=Path, metavar="VISITS.csv", help="with the columns date and study; or a DICOM export"
+    )
     _add_response(rano)
 
     for job in (measure, rano):

@@ -37,7 +37,7 @@ def meningioma(options: Namespace) -> None:
             files, scans=scans, aligned=options.aligned, models=models, progress=progress
         )
         progress("Outlining and measuring", 0.8)
-        found += outline_clicks(prepared, clicks, options.threshold and options.threshold[0], models)
+        found += outline_clicks(prepared, clicks, options.threshold and options.threshold[0])
         answers, masks = _answers(options, len(found)), [mass.mask for mass, _ in found]
         missing = [radiomics.Features(reason=NO_RADIOMICS)] * len(found)
         features = extractor.features(scans[Sequence.T1C], masks) if extractor else missing

@@ -85,11 +85,9 @@ def prepare_head(
     return prepared, _given_tumours(prepared, given, split=files.scheme != EACH_LABEL)
 
 
-def survey_click(
-    head: Head, hints: Hints, models: Models | None = None, progress: Progress = silent
-) -> Survey:
+def survey_click(head: Head, hints: Hints, progress: Progress = silent) -> Survey:
     progress("Outlining the tumour", 0.3)
-    return survey(head, hints, models or Models())
+    return survey(head, hints)
 
 
 def outlined(
@@ -105,14 +103,14 @@ def settings_of(hints: Hints, threshold: float | None) -> dict[str, Any]:
 
 
 def outline_clicks(
-    prepared: PreparedHead, clicks: List[Hints], threshold: float | None = None, models: Models | None = None
+    prepared: PreparedHead, clicks: List[Hints], threshold: float | None = None
 ) -> list[Outlined]:
     """The wizard's steps without a pause, for each tumour in turn."""
     _check_count(len(clicks))
     done: list[Outlined] = []
     for number, hints in enumerate(clicks, 1):
         with naming(f"Tumour {number}"):
-            found = survey_click(prepared.head, hints, models)
+            found = survey(prepared.head, hints)
             done.append(outlined(prepared, hints, found, threshold, [mass.mask for mass, _ in done]))
     return done
 

@@ -22,14 +22,13 @@ from neuroonc.imaging.study import (
     read_scans,
     refuse_mixed,
 )
-from neuroonc.imaging.volume import Volume
 from neuroonc.labels import OUR_SCHEME, Label, Stage
 from neuroonc.measurement.series import PlacedVisit
 from neuroonc.measurement.visit import Evidence, Visit
 from neuroonc.segmentation.preparation import PreparedStudy, align_studies
 from neuroonc.segmentation.runtime import Models
 from neuroonc.tables.visits import VisitRow, VisitTable
-from neuroonc.workflows.following import followed_visit, is_followed, outlines_to_follow
+from neuroonc.workflows.following import Guide, followed_visit, is_followed
 from neuroonc.workflows.progress import Progress, silent, within
 from neuroonc.workflows.segment import judged, open_scans, open_study, outline_study, with_readers_outline
 
@@ -85,7 +84,7 @@ def segment_series(
     studies: Studies,
     *,
     placed: tuple[StudyFiles, np.ndarray] | None = None,
-    outlines: Mapping[date, Volume] | None = None,
+    guides: Mapping[date, Guide] | None = None,
     aligned: bool = False,
     register_visits: bool = True,
     models: Models | None = None,
@@ -94,7 +93,7 @@ def segment_series(
     """One visit at a time, so that memory stays level.
 
     The common frame is the first visit's, unless `placed` gives a visit in it, with its matrix.
-    `outlines` are other visits' meningiomas in that frame, to follow.
+    `guides` are other visits in that frame, whose meningioma can be followed.
     """
     models, studies = models or Models(), _with_scheme(studies)
     register_visits = _check_placeable(studies, register_visits)
@@ -102,7 +101,7 @@ def segment_series(
     if placed and register_visits:
         progress("Reading an earlier visit", 0)
         landmarks = [_Landmark(open_study(placed[0], Stage.BEFORE, models, aligned).prepared, placed[1])]
-    known = dict(outlines or {})
+    known = dict(guides or {})
     for number, day in enumerate(sorted(studies, key=lambda day: (is_followed(studies[day][0]), day))):
         files, stage = studies[day]
         step = within(progress, number / len(studies), (number + 1) / len(studies), str(day))
@@ -112,9 +111,6 @@ def segment_series(
                 step("reading and aligning the scans", 0)
                 scans = read_scans(files.scans)
                 study = open_scans(scans, files, stage, models, aligned)
-                scans = (
-                    scans if is_followed(files) else {}
-                )  # or they would stay in memory beside the networks
                 study.maps.pop("subtraction", None)
                 placement = _place(study.prepared, landmarks) if landmarks else placement
                 if register_visits:
@@ -125,6 +121,7 @@ def segment_series(
                         study, scans, day, known, np.array(placement["matrix_ras"]), models
                     )
                 else:
+                    scans.clear()  # or they would stay in memory beside the networks
                     visit = outline_study(study, models, step)
                 if stage is not Stage.BEFORE and not files.meningioma:
                     visit = judged(visit, study.prepared, models)
@@ -132,7 +129,7 @@ def segment_series(
             else:
                 visit = _mask_alone(files, stage)
         found = PlacedVisit(visit, placement, version)
-        known |= outlines_to_follow({day: found}) if files.meningioma else {}
+        known |= {day: Guide(found, files, aligned)} if files.meningioma else {}
         yield day, found
 
 

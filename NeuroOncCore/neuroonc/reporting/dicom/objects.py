@@ -36,7 +36,7 @@ def dicom_files(summary: Summary, studies: Mapping[str, StudyFiles]) -> dict[str
         site, folder = MENINGES if meningioma else BRAIN, visit.key and f"{visit.key}/"
         with naming(visit.title), tags.quietly():
             source = read_source(series)
-            if not source.has_grid(visit.record.grid):
+            if not source.grid.coincides(visit.record.grid):
                 raise InputError(
                     f"The outlines are not on the voxels of {series.name}: its volume was moved, cropped or "
                     "resampled. Load the series again and run on that, or export without DICOM."

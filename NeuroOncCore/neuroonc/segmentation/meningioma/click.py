@@ -16,7 +16,6 @@ from neuroonc.segmentation.meningioma.hints import Hints, Point
 from neuroonc.segmentation.meningioma.mass import Mass
 from neuroonc.segmentation.meningioma.parts import tidied, with_lobes, with_points
 from neuroonc.segmentation.meningioma.scene import Scene, smoothed
-from neuroonc.segmentation.runtime import Models
 
 SLIDER = (-0.4, 0.8)  # from the automatic threshold, in shares of the tumour's contrast
 SPECK_SHARE, SPECK_ML = 0.02, 0.05  # what editing leaves behind is no tumour to follow
@@ -35,7 +34,7 @@ class Survey:
     doubts: list[str]
 
 
-def survey(head: Head, hints: Hints, models: Models) -> Survey:
+def survey(head: Head, hints: Hints) -> Survey:
     """No network is run: the tumour ensemble made the outlines no better."""
     points = checked_points(head, hints)
     grid, scene = scene_of(head, hints, points)
@@ -61,10 +60,10 @@ def outline(survey: Survey, threshold: float | None = None) -> Volume:
     return mask.cropped()
 
 
-def follow(head: Head, earlier: Volume, models: Models) -> Volume | None:
+def follow(head: Head, earlier: Volume) -> Volume | None:
     """Each of the earlier tumours on a later visit, or None if one of them is not there."""
     least_ml = min(SPECK_ML, SPECK_SHARE * earlier.ml)
-    found = [_follow_one(head, part, models) for part in pieces(earlier) if part.ml >= least_ml]
+    found = [_follow_one(head, part) for part in pieces(earlier) if part.ml >= least_ml]
     masks = [mask for mask in found if mask is not None]
     return _union(masks, head.grid) if masks and len(masks) == len(found) else None
 
@@ -84,7 +83,7 @@ def _tumour_at(scene: Scene, point: np.ndarray) -> tuple[Mass, np.ndarray]:
     )
 
 
-def _follow_one(head: Head, earlier: Volume, models: Models) -> Volume | None:
+def _follow_one(head: Head, earlier: Volume) -> Volume | None:
     """Click in the thickest part that still enhances, and again while a thick part is left out."""
     t1c = head.maps["t1c"]
     grid = t1c.grid.clip(earlier.grid.padded(2))
@@ -100,7 +99,7 @@ def _follow_one(head: Head, earlier: Volume, models: Models) -> Volume | None:
         if depth.max() < (LEFT_OUT_MM if found else 1):
             break
         click = tuple(grid.points(np.argwhere(depth == depth.max())[0]))
-        mask = _outline_or_none(head, Hints((click,)), models) or _boxed_again(head, earlier, click, models)
+        mask = _outline_or_none(head, Hints((click,))) or _boxed_again(head, earlier, click)
         if mask is None or (t1c.at(mask.points(1)) > ENHANCING_LEVEL).mean() < LEAST_ENHANCING:
             break
         found.append(mask)
@@ -108,19 +107,19 @@ def _follow_one(head: Head, earlier: Volume, models: Models) -> Volume | None:
     return _union(found, head.grid) if found else None
 
 
-def _boxed_again(head: Head, earlier: Volume, click: Point, models: Models) -> Volume | None:
+def _boxed_again(head: Head, earlier: Volume, click: Point) -> Volume | None:
     """A small or faint tumour that needed a box last time counts if much the same is there now."""
     corners = earlier.grid.padded(BOX_MARGIN_MM).corners()
-    mask = _outline_or_none(head, Hints((click,), box=(tuple(corners.min(0)), tuple(corners.max(0)))), models)
+    mask = _outline_or_none(head, Hints((click,), box=(tuple(corners.min(0)), tuple(corners.max(0)))))
     if mask is None:
         return None
     shared_ml = mask.with_values(mask.values & earlier.on(mask.grid).values).ml
     return mask if 2 * shared_ml > SAME_DICE * (mask.ml + earlier.ml) else None
 
 
-def _outline_or_none(head: Head, hints: Hints, models: Models) -> Volume | None:
+def _outline_or_none(head: Head, hints: Hints) -> Volume | None:
     try:
-        return outline(survey(head, hints, models))
+        return outline(survey(head, hints))
     except InputError:
         return None
 
