@@ -75,7 +75,7 @@ class Grid:
         return self.points(np.array(list(product(*((0, n - 1) for n in self.shape)))))
 
     def coincides(self, other: "Grid") -> bool:
-        """Whether it has the same voxels in the patient, in whatever order, and allowing for rounded headers."""
+        """Whether it has the same voxels in the patient, in any order, allowing for rounded headers."""
         gaps = np.linalg.norm(self.corners()[:, None] - other.corners(), axis=-1).min(1)
         return sorted(self.shape) == sorted(other.shape) and bool(gaps.max() < 0.1 * self.spacing.min())
 

@@ -4,9 +4,12 @@ import re
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
+from io import BytesIO
 from typing import Any
 
 import highdicom as hd
+import numpy as np
 from pydicom import Dataset
 from pydicom.uid import generate_uid
 
@@ -17,11 +20,10 @@ from neuroonc.imaging.dicom.headers import frames_of
 from neuroonc.imaging.dicom.pixels import read_file
 from neuroonc.imaging.dicom.series import Series
 from neuroonc.imaging.dicom.stack import NoVolumeError, one_contrast, stack
-from neuroonc.imaging.volume import Grid
+from neuroonc.imaging.volume import Grid, Volume
 
 PRODUCT = "NeuroOnc"
 NAMESPACE = uuid.UUID("6f1d7c0e-52b4-4c8a-9a57-3e0b8d41c2f9")  # changing it changes every lesion's identity
-
 TIME = re.compile(r"([01]\d|2[0-3])([0-5]\d([0-5]\d(\.\d{1,6})?)?)?")
 ALWAYS = ("PatientName", "PatientID", "StudyID", "AccessionNumber", "ReferringPhysicianName")
 IF_STATED = ("IssuerOfPatientID", "StudyDescription")
@@ -41,6 +43,22 @@ class Source:
         return [
             dataset(ReferencedSOPClassUID=kind, ReferencedSOPInstanceUID=uid) for uid, kind in files.items()
         ]
+
+    def placed(self, pieces: list[Volume]) -> Volume:
+        """Together, in a tight box of this grid."""
+        box = self.grid.clip(*(piece.grid for piece in pieces))
+        return Volume(reduce(np.maximum, (piece.on(box).values for piece in pieces)), box.affine).cropped()
+
+    def start(self, mask: Volume) -> np.ndarray:
+        """The slice, row and column at which a placed mask begins."""
+        return np.rint(self.grid.indices(mask.affine[:3, 3])).astype(int)
+
+    def file_of(self, made: Dataset) -> bytes:
+        """The patient joins last, because highdicom refuses or logs values that real headers hold."""
+        made.SpecificCharacterSet = "ISO_IR 192"
+        made.update(self.study)
+        made.save_as(file := BytesIO(), enforce_file_format=True)
+        return file.getvalue()
 
 
 def read_source(series: Series) -> Source:
