@@ -172,6 +172,20 @@ def test_contrast_in_several_languages():
         assert [name for name in names.split("|") if says_contrast(made(1, name)) is not said] == []
 
 
+@pytest.mark.parametrize(
+    ("said", "names"),
+    [
+        (False, "T1 o. KM|T1 oKM|T1 before contrast|T1 w/out contrast|T1 S/C|T1 s/mdc|T1 -Gd|T1 ss gado"),
+        (False, "T1 voor contrast|T1 kontrastsiz|T1 antes del contraste|BRAIN W/WO T1 PRE"),
+        (True, "BRAIN WO/W AX T1 +C|W WO T1 POST|T1 +C pre RT|T1 pre-surgical Gd|T1 +C w/o FS|T1 mKM|T1-Gd"),
+        (True, "T1 +C FS|T1 C+ fat sat|T1 SS +C|T1 C/C"),
+        (None, "BRAIN W/WO CONTRAST AX T1|T1 con supresión grasa|T1 pre and post|T1 w/o fat sat"),
+    ],
+)
+def test_a_description_is_never_read_as_its_opposite(said, names):
+    assert [name for name in names.split("|") if says_contrast(made(1, name)) is not said] == []
+
+
 THIN, AGENT = {"slices": 160, "slice_mm": 1}, {"agent": True}
 INJECTED = AGENT | {"injected": START + timedelta(minutes=2.5)}
 

@@ -1,6 +1,7 @@
 """Telling MRI sequences from the names that people give them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -23,7 +24,11 @@ def _word(pattern: str) -> re.Pattern[str]:
 
 
 AGENT = r"gado?\w*|gd|ce|c|cm|km|kontrast\w*|contrast\w*|con|enh\w*"
-_SURGERY = r"op|oper\w*|surg\w*|resect\w*|rt|treat\w*"
+WITHOUT = (
+    r"pre|prae|pra|non?|un|without|wo|w o|w out|before|ohne|vor|sans|avant|sin|antes(?: del?)?|sem|senza"
+    r"|zonder|voor|bez|utan|uden"
+)
+SURGERY = r"op|oper\w*|surg\w*|resect\w*|rt|treat\w*"
 _DERIVED = _word(
     r"seg\w*|\w*mask\w*|labels?|labelmap|truth|gt|roi|pred\w*|sub|subtract\w*|minus|diff\w*|dwi|adc|dti|swi|swan"
     r"|perf\w*|dsc|dce|asl|bold|t2 ?star|t2s|\w*map|locali[sz]er|scout|survey|mip"
@@ -33,15 +38,19 @@ _T1 = _word(
 )
 _T2 = _word(r"(?:3d|s|e)?t2(?:w|wi|tse|fse)?")
 _FLAIR = _word(r"(?:3d|t2w?)?flair(?:3d)?|t2f|fla|dark ?fluid|da fl|tirm")
-_PLAIN = _word(rf"(?:pre|non?|without|wo|w o|ohne|sans|sin|un) ?(?:{AGENT})|t1n|t1pre|nati(?:v|ve|f)|plain")
+_PLAIN = _word(rf"(?:{WITHOUT}) ?(?:{AGENT})|t1n|t1pre|nati(?:v|ve|f)|plain")
 _CONTRAST = _word(rf"(?:post)?(?:{AGENT})|ce?t1w?|t1w?(?:c|ce|gd|gad|km|post)")
-_AFTER = _word(rf"post(?! (?:{_SURGERY})\b)")
+_AFTER = _word(rf"post(?! (?:{SURGERY})\b)")
+
+
+def unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
 
 
 def words(name: str) -> list[str]:
     """Lower-case words, split at punctuation and at the humps of camel case."""
     name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[Tt][12])(?=[A-Z][a-z]{2})", " ", name.replace("*", " star"))
-    name = re.sub(r"(?i)(?<![a-z])c-(?![a-z0-9])|[ _]-c(?![a-z])", " plain ", name)
+    name = re.sub(r"(?i)(?<![a-z])c-(?![a-z0-9])|[ _]-(?:c|gd|km)(?![a-z])", " plain ", name)
     return re.findall(r"[^\W_]+", re.sub(r"(?i)\bsub-(?=\w)", "subject", name).lower())
 
 

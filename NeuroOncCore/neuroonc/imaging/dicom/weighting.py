@@ -1,12 +1,11 @@
 """What one series is, from its own tags: a T1, T2 or FLAIR, or something to pass over."""
 
 import re
-import unicodedata
 from functools import lru_cache
 
 from neuroonc.imaging.dicom.series import Acquisition, Series
 from neuroonc.imaging.dicom.stack import T2_ECHO_MS
-from neuroonc.imaging.sequences import AGENT, Sequence, sequence_named, words
+from neuroonc.imaging.sequences import AGENT, SURGERY, WITHOUT, Sequence, sequence_named, unaccented, words
 
 MIN_SLICES = 8
 
@@ -37,14 +36,21 @@ _OTHERS_NAMED = {reason: re.compile(rf"\b(?:{names})\b") for reason, (_, names) 
 _CONTRASTS = {"FLUID_ATTENUATED": Sequence.FLAIR, "T1": Sequence.T1, "T2": Sequence.T2}  # of enhanced files
 _OTHER_PARTS = re.compile(r"SPINE|ABDOMEN|PELVIS|CHEST|KNEE|LIVER|PROSTATE|BREAST|HEART|SHOULDER")
 _AGENT = rf"{AGENT}|mdc|civ|cte|ktr|dotarem|multihance|prohance|clariscan|magnevist|omniscan|inj\w*"
-_WITHOUT = r"pre|prae|pra|non?|without|wo|w o|ohne|vor|sans|avant|sin|sem|senza|zonder|bez|utan|uden|un"
 _PLAIN = re.compile(
-    rf"\b(?:(?:{_WITHOUT}) ?(?:{_AGENT})|(?:t1w?)?pre(?! ?op)|nat(?:i[vf]\w*)?|plain|wo|w o|basale?|simple)\b"
+    rf"\b(?:(?:{WITHOUT}) ?(?:{_AGENT})|o ?km|(?:t1w?)?pre|nat(?:i[vf]\w*)?|plain|wo|w o"
+    r"|basale?|simple|ss gado|kontrasts\wz)\b"
 )
-_OTHER_SCRIPTS = re.compile(
-    r"(?i)(?P<plain>без ?контр\w*|натив\w*|平扫|単純|造影前|非造影)|(?P<contrast>контраст\w*|增强|造影|조영)"
+# Words that only seem to be about this series' contrast: surgery, fat saturation, the whole exam's title.
+_BESIDE = re.compile(
+    rf"\b(?:pre ?(?:{SURGERY})|(?:wo|w o|con) (?:fs|fat\w*|sat\w*|sup\w*|mtc?)"
+    rf"|(?:w (?:and )?w ?o|w ?o (?:and )?w|with (?:and )?without|without (?:and )?with|pre (?:and )?post)"
+    rf"(?: (?:iv )?contrast)?)\b"
 )
-_CONTRAST = re.compile(rf"\b(?:post)?(?:{_AGENT})\b")
+_NO_WORDS = re.compile(  # in other scripts, or with punctuation that matters
+    r"(?i)(?P<plain>\bs/ ?(?:c\w*|gd|gado|mdc)\b|без ?контр\w*|натив\w*|平扫|単純|造影前|非造影)"
+    r"|(?P<contrast>контраст\w*|增强|造影|조영)"
+)
+_CONTRAST = re.compile(rf"\b(?:(?:post)?(?:{_AGENT})|mkm)\b")
 
 
 def weighting(series: Series) -> Sequence | str:
@@ -68,7 +74,7 @@ def weighting(series: Series) -> Sequence | str:
 
 def says_contrast(series: Series) -> bool | None:
     """Whether its description puts it after the injection or before; None if it says neither."""
-    text = _text(series.description)
+    text = " ".join(_BESIDE.sub("", _text(series.description)).split())
     if _PLAIN.search(text):
         return False
     return True if _CONTRAST.search(text) or sequence_named(text.split()) is Sequence.T1C else None
@@ -112,5 +118,4 @@ def _by_timing(made: Acquisition) -> Sequence | str | None:
 
 @lru_cache(4096)
 def _text(description: str) -> str:
-    plain = "".join(c for c in unicodedata.normalize("NFKD", description) if not unicodedata.combining(c))
-    return " ".join(words(_OTHER_SCRIPTS.sub(lambda found: f" {found.lastgroup} ", plain)))
+    return " ".join(words(_NO_WORDS.sub(lambda found: f" {found.lastgroup} ", unaccented(description))))
