@@ -244,6 +244,14 @@ def test_coded_segments_become_labels(source, tmp_path, kind):
     assert list(checked_mask(StudyFiles({}, labels=seg)).unmeasured) == [Region.CORE]
 
 
+def test_two_patients_segs_make_no_course_even_without_their_scans(source, tmp_path, capsys):
+    other = write_series(SCAN, tmp_path / "other", patient=Patient("ID-1", "Roe^Rick"))
+    for name, files in {"first": source, "second": other}.items():
+        foreign_seg(files, tmp_path / name, (ENHANCING, SECOND))
+    (tmp_path / "visits.csv").write_text("date,labels\n2026-01-05,first\n2026-03-09,second\n")
+    assert "more than one patient" in refused(capsys, tmp_path / "out", "rano", tmp_path / "visits.csv")
+
+
 def test_overlapping_segments(source, tmp_path):
     inner = box(*np.s_[8:9, 21:23, 14:18])
     segments = (NECROSIS, inner), (NEOPLASM, SECOND), (BRAIN, ~inner), (ENHANCING, SECOND)

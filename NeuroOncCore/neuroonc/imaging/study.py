@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -167,15 +167,17 @@ def checked_mask(files: StudyFiles) -> StudyFiles:
 def _refuse_foreign(mask: Series, scans: list[Series]) -> None:
     refuse_two_patients([mask, *scans])
     if scans and not any(
-        mask.study_uid == scan.study_uid or mask.frame_uid == scan.frame_uid for scan in scans
+        mask.study_uid == scan.study_uid or "" != mask.frame_uid == scan.frame_uid for scan in scans
     ):
         raise InputError(f"The DICOM SEG in {mask.name} was drawn on another study than these scans.")
 
 
 def refuse_mixed(studies: Iterable[StudyFiles]) -> None:
     """Of visits in the order of time: their DICOM must be one patient's, and in that order."""
+    studies = list(studies)
     visits = [[s for s in files.scans.values() if isinstance(s, Series)] for files in studies]
-    refuse_two_patients(series for visit in visits for series in visit)
+    masks = [files.labels for files in studies if files.labels and segmentation_at(files.labels)]
+    refuse_two_patients(chain(*visits, (series_of([path]) for path in masks)))
     for earlier, later in pairwise(filter(None, visits)):
         if twice := next((series for series in later if series in earlier), None):
             raise InputError(f"Two visits have the same scan, {twice.name}.")
