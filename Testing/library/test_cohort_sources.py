@@ -214,3 +214,16 @@ def test_one_id_for_everyone_does_not_make_them_one_patient(tmp_path):
     for number in (1, 2):
         write_series(SCAN, tmp_path / f"P{number}", day=date(2025, number, 1), enhanced=True)
     assert [len(case.rows) for case in cases("rano", tmp_path).values()] == [1, 1]
+
+
+@pytest.mark.parametrize("folder", ["MUELLER_J", "Muller", "Mu\u0308ller", "19510203", "born 03.02.1951"])
+def test_a_folder_that_tells_who_it_is_names_no_case(folder, tmp_path):
+    patient = Patient("ID2", "Müller^Jürgen", date(1951, 2, 3))
+    write_series(SCAN, tmp_path / folder, patient=patient, enhanced=True)
+    assert list(cases("resectability", tmp_path)) == ["ID2"]
+
+
+def test_a_folder_of_another_patient_than_the_manifest_names_fails(tmp_path):
+    write_series(SCAN, tmp_path / "scans", enhanced=True)
+    table = manifest(tmp_path, "patient,dicom id,study", "T1,ID-4712,scans")
+    assert "another DICOM ID" in cases("resectability", table)["T1"].error

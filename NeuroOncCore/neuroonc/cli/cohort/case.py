@@ -51,7 +51,7 @@ class Case:
     sources: list[Path] = field(default_factory=list)  # the studies and masks that no other case may have
     exports: dict[Path, PatientStudies] = field(default_factory=dict)  # DICOM that was read already
     rows: list[tuple[int, list[object]]] = field(default_factory=list)  # for rano, with the manifest's lines
-    secrets: list[str] = field(default_factory=list)  # parts of the patient's name
+    secrets: list[str] = field(default_factory=list)  # parts of the patient's name, and their birth date
     error: str = ""
     out: Path = Path()  # the cohort's
     place: str = ""  # its own folder, within patients/

@@ -22,6 +22,7 @@ from neuroonc.imaging.dicom.export import PatientStudies, Study, by_patient
 from neuroonc.imaging.dicom.headers import read_series
 from neuroonc.imaging.dicom.sniff import files_under, holds_dicom, is_dicom
 from neuroonc.imaging.files import image_stem
+from neuroonc.imaging.sequences import unaccented
 from neuroonc.imaging.study import image_files
 from neuroonc.tables.cells import shown
 from neuroonc.tables.manifest import DATES, PLACES
@@ -31,6 +32,7 @@ from neuroonc.tables.rows import Row
 _NO_ID = re.compile(r"(?i)anon[a-z]*|patient|subject|unknown|none|0*")
 # Folders that no person has named.
 _EXPORTED = re.compile(r"(?i)dicom\w*|ihe_pdi|images?|(pat?|stu?|dir)\d{5,}|[\d.]{20,}")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "ß": "ss"})
 _VIEWER = re.compile(r"(?i)viewer|ihe_pdi")
 
 
@@ -82,8 +84,12 @@ def mask_patients(root: Path, pattern: str) -> list[Patient]:
 
 
 def name_parts(found: PatientStudies) -> list[str]:
-    """What must reach no output. An anonymiser's name, which repeats the ID, may."""
-    parts = re.findall(r"[^\W\d_]{2,}", found.patient.name)
+    """Of the name and birth date, for no output to hold. An anonymiser's name repeats the ID, and may."""
+    name, born = found.patient.name, found.patient.birth_date
+    spellings = (name, unaccented(name), unaccented(name.lower().translate(_UMLAUTS)))  # as in folders' names
+    parts = re.findall(r"[^\W\d_]{2,}", " ".join(spellings))
+    orders = ("%Y %m %d", "%d %m %Y", "%m %d %Y") if born else ()
+    parts += [f"{born:{order}}".replace(" ", mark) for order in orders for mark in ("", "-", ".", "_")]
     return [p for p in parts if p.casefold() not in found.patient.id.casefold() and not _NO_ID.fullmatch(p)]
 
 
@@ -112,7 +118,7 @@ def _has_split_study(root: Path, found: PatientStudies) -> bool:
 
 
 def _may_name(folder: str, found: PatientStudies) -> bool:
-    telling = any(part.casefold() in folder.casefold() for part in name_parts(found))
+    telling = any(part.casefold() in unaccented(folder).casefold() for part in name_parts(found))
     return bool(folder) and not telling and not _EXPORTED.fullmatch(folder)
 
 
@@ -168,7 +174,11 @@ def _add_row(patient: Patient, row: Row, base: Path) -> None:
 
 
 def _visits_at(text: str, cells: dict[str, str], base: Path) -> list[Visit]:
-    return visits_in(find_folder(text, "the study folder", base), cells["dicom id"] or cells["patient"])
+    wanted = cells["dicom id"]
+    visits = visits_in(find_folder(text, "the study folder", base), wanted or cells["patient"])
+    if wanted and any(v.dicom and v.dicom.patient.id.casefold() != wanted.casefold() for v in visits):
+        raise InputError("the folder's patient has another DICOM ID than the column 'dicom id' gives.")
+    return visits
 
 
 def _one(visits: list[Visit], what: str) -> Visit:
