@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from neuroonc.clinical.course import Call, Clinical, EventKind, Findings
 from neuroonc.errors import InputError
-from neuroonc.tables.cells import choose, is_stated, key, shown
+from neuroonc.tables.cells import YES_NO, choose, is_stated, key, shown
 
 MAX_STEROID_MG = 100
 
@@ -32,10 +32,6 @@ _EVENTS = {
     EventKind.NEW_TREATMENT: "new treatment, new therapy, treatment change, therapy change, "
     "change of treatment, change of therapy, treatment start, start of treatment, start of new treatment",
 }
-_YES_NO = {
-    True: "yes, y, true, 1, 1.0, x, ja, oui, wahr, vrai",
-    False: "no, n, false, 0, 0.0, nein, non, falsch, faux",
-}
 _CALL_NAMES = {
     Call.CR: "complete response",
     Call.CR_PRELIM: "preliminary CR",
@@ -57,7 +53,7 @@ def read_findings(cells: Mapping[str, str]) -> Findings:
         return is_stated(cells[column])
 
     def yes(column: str) -> bool:
-        return stated(column) and choose(cells[column], column, _YES_NO)
+        return stated(column) and choose(cells[column], column, YES_NO)
 
     override = choose(cells["override"], "override", CALLS) if stated("override") else None
     if override and not stated("override reason"):
