@@ -36,7 +36,7 @@ def _against_loop(patients):
     import numpy as np
     from scipy import stats
 
-    from neuroonc.research.intervals import bootstrap
+    from neuroonc.research.intervals import RESAMPLES
     from neuroonc.research.response.statistics import Bootstrap
 
     patient = np.repeat(np.arange(patients), 7)
@@ -44,8 +44,10 @@ def _against_loop(patients):
     start = time.process_time()
     ours = Bootstrap(patients).spearman(patient, x, y).estimate()
     middle = time.process_time()
-    loop = bootstrap(lambda rows: stats.spearmanr(x[rows], y[rows]).statistic, patient)
-    assert np.allclose([ours.low, ours.high], [loop.low, loop.high])
+    draws = np.random.default_rng(0).integers(patients, size=(RESAMPLES, patients))
+    visits = np.arange(len(patient)).reshape(patients, -1)
+    loop = [stats.spearmanr(x[rows], y[rows]).statistic for rows in (visits[d].ravel() for d in draws)]
+    assert np.allclose([ours.low, ours.high], np.percentile(loop, [2.5, 97.5]))
     return (time.process_time() - middle) / (middle - start)
 
 

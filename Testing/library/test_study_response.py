@@ -318,6 +318,14 @@ def test_the_results_of_rano_are_joined(results, study):
     assert "Visits of the table with no result of rano: 1." in result.warnings
 
 
+def test_a_cohorts_folder_is_read_by_its_table(results, study, tmp_path):
+    for name in ("P_7+0a1b2c", "8"):  # the second has since failed, and is not in the table
+        shutil.copytree(results / "auto/007", tmp_path / "cohort/patients" / name)
+    write_rows(tmp_path / "cohort/table.csv", [{"patient": "P/7", "folder": "patients/P_7+0a1b2c"}] * 2)
+    found = study(READER.replace("7,", "P/7,"), rano=tmp_path / "cohort")
+    assert found.parts["agreement"] == study(READER, rano=results / "auto").parts["agreement"]
+
+
 def test_stacked_results_with_the_readers_columns_need_no_option(results, study, tmp_path):
     head, *rows = (line.strip().split(",") for line in READER.splitlines()[:5])
     calls = read_rows(results / "auto/007/calls.csv")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from neuroonc.errors import InputError
-from neuroonc.research.intervals import bootstrap, proportion
+from neuroonc.research.intervals import proportion
 from neuroonc.research.logistic import fit_firth
 from neuroonc.research.metrics import METRICS, compare, mean_over_splits, score
 from neuroonc.research.plots import plot_png
@@ -112,8 +112,10 @@ def test_each_way_to_give_the_outcome(tmp_path, heading, complete, incomplete):
         ("gtr,age\n" + "x,1\n,2\n" * 15, "Write 0 for no"),
         ("gtr,Patient ID\n" + "".join(f"{i % 2},p{i}\n" for i in range(30)) + "1,P4\n", "lines 6 and 32"),
         ("gtr\n" + "1\n0\n" * 2501, "limit of 5000"),
+        ("gtr,ID\n" + "".join(f"{i % 2},{i}\n" for i in range(30)) + "1,004\n", "lines 6 and 32"),
+        ("gtr,tumour\n" + "1,1\n0,1\n" * 15 + "0,2\n", "line 32 is a patient's second tumour"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_unusable_patients(tmp_path, text, words):
     (tmp_path / "table.csv").write_text(text)
@@ -185,13 +187,6 @@ def test_wilsons_interval_equals_rs():
     found = proportion(7, 28)
     assert (found.low, found.high) == pytest.approx((0.126764949193, 0.433556703190))
     assert proportion(0, 0).value is None
-
-
-def test_the_bootstrap_draws_patients_not_rows():
-    values = np.repeat(np.random.default_rng(0).normal(size=100), 9)
-    found = bootstrap(lambda rows: values[rows].mean(), np.arange(900) // 9, count=500)
-    assert found.high - found.low == pytest.approx(2 * 1.96 * values.std() / np.sqrt(100), rel=0.15)
-    assert bootstrap(lambda rows: np.nan, [1, 2], "no pairs").reason == "no pairs"
 
 
 def test_a_users_text_is_not_read_as_mathematics():

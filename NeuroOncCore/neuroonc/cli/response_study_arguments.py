@@ -14,6 +14,6 @@ def add_response_study(studies: Jobs) -> None:
         metavar="TABLE",
         help="one row a visit, with columns such as patient, date, reader mm2, reader call and auto ml",
     )
-    add("--rano", type=Path, metavar="DIR", help="holds a result folder of rano for each patient, so named")
+    add("--rano", type=Path, metavar="DIR", help="from `cohort rano`, or result folders named by patient")
     add("--corrected", type=Path, metavar="DIR", help="the same, after correction")
     add("--date-order", choices=["day-first", "month-first"], help="where the table's dates do not show it")

@@ -20,6 +20,13 @@ def key(text: str) -> str:
     return re.sub(r"[\s_\-–—(),:]", "", text.casefold()).removesuffix(".")
 
 
+def patient_key(name: str) -> str:
+    """Spreadsheets drop a number's leading zeros, and some programs add a decimal."""
+    name = " ".join(name.casefold().split())
+    whole = name.removesuffix(".0")
+    return whole.lstrip("0") if whole.isdecimal() else name
+
+
 def is_stated(text: str) -> bool:
     return text == "." or key(text) not in _NOT_STATED  # a dot is the table's own folder
 

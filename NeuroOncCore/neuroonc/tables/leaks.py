@@ -13,7 +13,7 @@ GIVES_AWAY_AUC = 0.97
 
 _IDENTIFIERS = re.compile(
     r"\b(id|ids|uid|mrn|name|surname|initials|accession|row|unnamed|date|dob|datum|birth\w*"
-    r"|notes?|comments?|remarks?|file\w*|path|folder)\b|^index$"
+    r"|notes?|comments?|remarks?|file\w*|path|folder)\b|^(index|nr|no|number)$"
 )
 _AFTER = re.compile(
     r"\b(simpson\w*|remnant\w*|resid\w*|rest ?tumou?r\w*|post(?!erior|meno)\w*|after|eor|gtr|str|resected"

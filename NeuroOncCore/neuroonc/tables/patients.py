@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from neuroonc.errors import InputError
-from neuroonc.tables.cells import YES_NO, choose, shown
+from neuroonc.tables.cells import YES_NO, choose, patient_key, shown
 from neuroonc.tables.cohort import Cohort, read_cohort
 from neuroonc.tables.numbers import is_number
 
@@ -60,8 +60,10 @@ def read_patients(path: Path, columns: Mapping[str, str], needed: Sequence[str] 
     outcome = next(name for name in OUTCOMES if name in table.cells)
     complete = _complete(table, outcome)
     answers = {outcome: complete} | {name: table.yes_no(name) for name in needed}
+    # resectability.csv says why a cell is empty, and every patient in it may well have oedema.
+    unexplained = np.array(table.cells.get("reason", "")) == ""
     for name, values in answers.items():
-        if np.isnan(values).any() and not (values == 0).any():
+        if (np.isnan(values) & unexplained).any() and not (values == 0).any():
             raise InputError(
                 f"the column {shown(table.headings[name])} has empty cells but no 'no'. "
                 "Write 0 for no: an empty cell means unknown."
@@ -109,11 +111,18 @@ def _check_outcomes(complete: np.ndarray) -> None:
 
 def _check_once_each(table: Cohort) -> None:
     """A patient on both sides of a split would flatter every model."""
-    for name in filter(is_patient_id, table.cells):
+    identifiers = [name for name in table.cells if is_patient_id(name) and any(table.cells[name])]
+    tumours = table.cells.get("tumour", [])  # tumours.csv numbers them, and names no patient
+    if not identifiers and tumours.count("1") > 1 and "2" in tumours:
+        raise InputError(
+            f"line {table.lines[tumours.index('2')]} is a patient's second tumour. "
+            "Keep one row for each patient, and add a column 'patient' that shows it."
+        )
+    for name in identifiers:
         first: dict[str, int] = {}
         for line, text in zip(table.lines, table.cells[name], strict=True):
-            if text and first.setdefault(text.casefold(), line) != line:
+            if text and first.setdefault(patient_key(text), line) != line:
                 raise InputError(
-                    f"lines {first[text.casefold()]} and {line} have the same {shown(name)}. "
+                    f"lines {first[patient_key(text)]} and {line} have the same {shown(name)}. "
                     "Keep one row for each patient, such as the first operation."
                 )

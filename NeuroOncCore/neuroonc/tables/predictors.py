@@ -18,6 +18,11 @@ from neuroonc.tables.patients import OUTCOMES, REMNANT, Patients, read_patients,
 MAX_COLUMNS = 2000
 MAX_CATEGORIES = 12
 
+# Of features.csv and tumours.csv. Whether a reader edited an outline says nothing about the next tumour.
+_RECORDS = (
+    *("radiomics_settings", "location_confirmed", "provisional", "edited"),
+    *("gtr_probability", "gtr_low", "gtr_high", "basis", "reason"),
+)
 _COLUMNS = {
     "location": "site, localisation, localization, tumour location, tumor location, tumour site, tumor site",
     "shape": "tumour shape, tumor shape",
@@ -35,7 +40,7 @@ _COLUMNS = {
     "maximum diameter mm, size mm",
     "sex": "gender",
     "tumour": "tumor",
-    "radiomics_settings": "",
+    **dict.fromkeys(_RECORDS, ""),
 }
 _RANGES = {"volume_ml": (0, 1000), "longest_mm": (0, 300)}
 _SITES = {
@@ -155,8 +160,10 @@ def _named(table: Cohort, given: Collection[str]) -> set[str]:
 def _reason(name: str, kept: bool) -> str | None:
     if name in OUTCOMES:
         return AFTER_SURGERY
-    if name in ("tumour", "radiomics_settings") or name.casefold().startswith("diagnostics_"):
-        return "a record of the measurement" if name != "tumour" else IDENTIFIER
+    if name == "tumour":
+        return IDENTIFIER
+    if name in _RECORDS or name.casefold().startswith("diagnostics_"):
+        return "a record of the measurement, or its prediction"
     return None if kept or name in _COLUMNS or RADIOMIC.fullmatch(name) else leak_by_name(name)
 
 
@@ -188,7 +195,7 @@ def _flag(name: str, values: np.ndarray) -> Column:
 
 def _categories(name: str, texts: list[str | None], spellings: Mapping[str, str]) -> Column:
     places = {level: place for place, level in enumerate(sorted(set(filter(None, texts))))}
-    levels = {level: spellings.get(level, level).split(", ")[1:] for level in places}
+    levels = {level: spellings.get(level, "").split(", ")[1:] for level in places}
     return Column(Variable(name, levels, None), np.array([places.get(t or "") for t in texts], dtype=float))
 
 

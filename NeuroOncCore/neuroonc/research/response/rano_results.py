@@ -14,11 +14,12 @@ from neuroonc.clinical.response.sizes import is_measurable
 from neuroonc.errors import InputError, naming
 from neuroonc.research.response.columns import RANO_COLUMNS, read_values, refuse
 from neuroonc.research.response.table import PATIENT, read_dates
-from neuroonc.research.response.visits import Kind, Rating, Series, Study, patient_key
-from neuroonc.tables.cells import shown
-from neuroonc.tables.cohort import Cohort, read_cohort
+from neuroonc.research.response.visits import Kind, Rating, Series, Study
+from neuroonc.tables.cells import patient_key, shown
+from neuroonc.tables.cohort import MAX_BYTES, Cohort, read_cohort
+from neuroonc.tables.rows import read_table
 
-_CALLS_FILE = "calls.csv"
+_CALLS_FILE, _COHORT_TABLE = "calls.csv", "table.csv"
 _COLUMNS = dict.fromkeys(["date", "computed", "sum", "criteria", "edited", *RANO_COLUMNS], "")
 _LESION_COLUMNS = dict.fromkeys(["date", "enhancing", "longest_mm", "perpendicular_mm", "cavity_rim"], "")
 
@@ -32,7 +33,7 @@ class _Scan(NamedTuple):
 
 
 def add_rano_results(study: Study, source: Path, *, corrected: bool, day_first: bool | None = None) -> None:
-    """`source` holds a result folder for each patient, or is their calls.csv in one, with patients."""
+    """`source` holds a result folder for each patient, is a cohort's folder, or is calls.csv stacked."""
     visits, title = study.visits, "corrected rano" if corrected else "rano"
     if visits.date is None:
         raise InputError("To be joined to the results of rano, the table needs a 'date' for each visit.")
@@ -80,12 +81,23 @@ def _read(path: Path, patient: str, corrected: bool, day_first: bool | None) -> 
 
 def _files(folder: Path) -> dict[str, Path]:
     files = {path.parent.name: path for path in sorted(folder.glob(f"*/{_CALLS_FILE}"))}
+    if not files and (folder / _COHORT_TABLE).is_file():
+        files = _cohort_files(folder)
     if not files:
         raise InputError(
             f"{folder} holds no PATIENT/{_CALLS_FILE}. Give the folder above the results of rano, "
             "and name each result's folder as its patient is named in the table."
         )
     return files
+
+
+def _cohort_files(folder: Path) -> dict[str, Path]:
+    """By its table, as a folder's name may not be the patient's, and a failed case may keep an old result."""
+    with naming(_COHORT_TABLE):
+        columns = {"patient": "", "folder": ""}
+        table = read_table(folder / _COHORT_TABLE, columns, [["patient"], ["folder"]], max_bytes=MAX_BYTES)
+    files = {row.cells["patient"]: folder / row.cells["folder"] / _CALLS_FILE for row in table.rows}
+    return {patient: path for patient, path in files.items() if patient and path.is_file()}
 
 
 def _values(calls: Cohort, corrected: bool, count_lesions: Callable[[], np.ndarray]) -> np.ndarray:

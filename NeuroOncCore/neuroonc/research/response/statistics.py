@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from neuroonc.research.intervals import RESAMPLES, Estimate, percentile_interval, resamples
+from neuroonc.research.intervals import RESAMPLES, Estimate, percentile_interval
 
 FEWEST_FOR_INTERVAL = 5  # patients
 FEWEST_TO_CORRELATE = 3  # pairs of values
@@ -41,8 +41,7 @@ class Bootstrap:
     """In each method, `patient` numbers the patient of every value."""
 
     def __init__(self, patients: int, count: int = RESAMPLES) -> None:
-        everyone = np.arange(patients)
-        samples = [everyone, *resamples(everyone, count)]
+        samples = [np.arange(patients), *np.random.default_rng(0).integers(patients, size=(count, patients))]
         self.weights = np.column_stack([np.bincount(one, minlength=patients) for one in samples]).astype(
             float
         )

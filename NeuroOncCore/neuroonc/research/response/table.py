@@ -8,8 +8,8 @@ import numpy as np
 from neuroonc.clinical.response.summary import DAYS_A_YEAR
 from neuroonc.errors import InputError, naming
 from neuroonc.research.response.columns import RANO_COLUMNS, read_columns, refuse
-from neuroonc.research.response.visits import Kind, Rating, Series, Study, Visits, courses, patient_key
-from neuroonc.tables.cells import YES_NO, shown
+from neuroonc.research.response.visits import Kind, Rating, Series, Study, Visits, courses
+from neuroonc.tables.cells import YES_NO, patient_key, shown
 from neuroonc.tables.cohort import Cohort, read_cohort
 from neuroonc.tables.dates import parse_dates
 

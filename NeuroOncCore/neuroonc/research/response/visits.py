@@ -91,10 +91,3 @@ class Study:
 def courses(patient: np.ndarray) -> list[slice]:
     """Each patient's visits."""
     return [slice(*ends) for ends in pairwise(np.searchsorted(patient, np.arange(patient[-1] + 2)))]
-
-
-def patient_key(name: str) -> str:
-    """Spreadsheets drop a number's leading zeros, and some programs add a decimal."""
-    name = " ".join(name.casefold().split())
-    whole = name.removesuffix(".0")
-    return whole.lstrip("0") if whole.isdecimal() else name
