@@ -12,6 +12,7 @@ FEATURES = ("periventricular", "bilateral", "eloquent", "large", "oedema")
 COMBINATIONS = 2 ** len(FEATURES)
 MODEL_KIND, MODEL_FORMAT = "resectability", 1
 MAX_NAME = 200
+FEW_PATIENTS = 5
 
 Features = Mapping[str, bool]  # every name in FEATURES, and whether it is present
 
@@ -38,11 +39,26 @@ class ResectabilityModel:
     probabilities: tuple[float, ...]  # of a complete resection, by `combination`
     patients: int  # that it was fitted to
     complete: int  # resections among them
+    having: tuple[int, ...] = ()  # of a centre's patients, how many had each feature
+    beats_chance: bool = True
 
     def probability(self, features: Features) -> float:
         return self.probabilities[combination(features)]
 
+    def doubts(self, features: Mapping[str, bool | None]) -> list[str]:
+        """Sentences to show beside the prediction."""
+        doubts = [] if self.beats_chance else ["Your model was not clearly better than chance in its study."]
+        for name, count in zip(FEATURES, self.having, strict=False):
+            states = {True: ("with", count), False: ("without", self.patients - count)}
+            doubts += [
+                f"Your model saw {seen} patients {word} '{name}', so its figure for that is extrapolated."
+                for present, (word, seen) in states.items()
+                if seen < FEW_PATIENTS and features[name] in (present, None)
+            ]
+        return doubts
+
     def to_json(self) -> dict[str, Any]:
+        own = {"having": list(self.having), "beats_chance": self.beats_chance} if self.having else {}
         return {
             "format_version": MODEL_FORMAT,
             "kind": MODEL_KIND,
@@ -51,6 +67,7 @@ class ResectabilityModel:
             "probabilities": list(map(float, self.probabilities)),
             "patients": int(self.patients),
             "complete": int(self.complete),
+            **own,
         }
 
     @classmethod
@@ -65,7 +82,8 @@ class ResectabilityModel:
         if fault := _fault(stored):
             raise InputError(f"The resectability model is damaged: {fault}. Run the study again.")
         probabilities = tuple(map(float, stored["probabilities"]))
-        return cls(stored["name"], probabilities, stored["patients"], stored["complete"])
+        own = tuple(stored.get("having", ())), stored.get("beats_chance", True) is True
+        return cls(stored["name"], probabilities, stored["patients"], stored["complete"], *own)
 
 
 def _fault(stored: Mapping[str, Any]) -> str | None:
@@ -82,6 +100,9 @@ def _fault(stored: Mapping[str, Any]) -> str | None:
         return "its probabilities must be numbers from 0 to 1"
     if not (type(patients) is int and type(complete) is int and 0 <= complete <= patients and patients):
         return "its counts of patients and of complete resections do not fit each other"
+    having = stored.get("having", [])
+    if not (isinstance(having, list) and all(type(n) is int and 0 <= n <= patients for n in having)):
+        return "its counts of the features do not fit its patients"
     return None
 
 

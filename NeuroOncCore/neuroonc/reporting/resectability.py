@@ -119,6 +119,8 @@ def comparison_lines(prediction: Prediction, outcome: str) -> list[str]:
         return [f"Predicted: no figure. {prediction.reason}"]
     notes = [f"{name} not measured" for name in score.unknown] or [f"{score.grade} complexity"]
     notes += [f"borderline: {', '.join(score.borderline)}"] if score.borderline else []
+    if (model := score.scoring.model) != PUBLISHED:
+        notes.append("by your model" + ", which is unreliable here" * bool(model.doubts(score.features)))
     notes += ["scored by eye"] * (not prediction.measured) + ["provisional"] * bool(prediction.doubts)
     return [f"Predicted: {headline(prediction)} ({'; '.join(notes)}).", f"Achieved: {outcome}."]
 
@@ -172,7 +174,10 @@ def _bit(value: bool | None) -> int | None:
 
 
 def _warnings(prediction: Prediction) -> list[str]:
-    return [UNVALIDATED] * (prediction.measured and not prediction.score.out_of_scope)
+    score = prediction.score
+    if score.out_of_scope:
+        return []
+    return score.scoring.model.doubts(score.features) + [UNVALIDATED] * prediction.measured
 
 
 def _finding_json(prediction: Prediction, name: str) -> dict[str, Any]:

@@ -23,12 +23,16 @@ def cohort_document(patients: Patients) -> dict[str, Any]:
     }
 
 
+def beats_chance(auc: Estimate) -> bool:
+    return min(x for x in (auc.value, auc.low) if x is not None) > 0.5
+
+
 def cohort_warnings(patients: Patients, auc: Estimate) -> list[str]:
     warnings = []
     if lines := patients.left_out_lines:
         listed = ", ".join(map(str, lines[:LISTED_LINES])) + ", ..." * (len(lines) > LISTED_LINES)
         warnings.append(f"Rows left out for an empty cell that is needed: {len(lines)} (line {listed}).")
-    if min(x for x in (auc.value, auc.low) if x is not None) <= 0.5:
+    if not beats_chance(auc):
         warnings.append("The saved model is not clearly better than chance. Do not use it for a patient.")
     return warnings
 

@@ -6,16 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from neuroonc.clinical.resectability import COMBINATIONS, FEATURES, ResectabilityModel
+from neuroonc.clinical.resectability import COMBINATIONS, FEATURES, FEW_PATIENTS, ResectabilityModel
 from neuroonc.reporting.folder import MODEL, Content, Table
 from neuroonc.research.curves import by_patient, calibration_png, roc_png
 from neuroonc.research.metrics import METRICS, compare, score_splits, summarise
 from neuroonc.research.resectability.network import INPUTS, tally
 from neuroonc.research.resectability.study import FOLDS, GRADE, LOGISTIC, NETWORK, PAPERS, Study
-from neuroonc.research.results import as_cells, as_json, cohort_document, cohort_warnings, split_rows
+from neuroonc.research.results import (
+    as_cells,
+    as_json,
+    beats_chance,
+    cohort_document,
+    cohort_warnings,
+    split_rows,
+)
 
 PAIRS = ((NETWORK, GRADE), (LOGISTIC, GRADE), (NETWORK, LOGISTIC), (NETWORK, PAPERS))
-FEW_PATIENTS = 5
 
 
 def report(study: Study) -> tuple[dict[str, Any], dict[str, Content]]:
@@ -28,6 +34,15 @@ def report(study: Study) -> tuple[dict[str, Any], dict[str, Content]]:
         for first, second in PAIRS
         for place, metric in enumerate(METRICS)
     ]
+    auc = estimates[NETWORK]["auc"]
+    model = ResectabilityModel(
+        f"own network, with held-out AUC {auc.text(2)}",
+        tuple(study.final.probabilities[NETWORK].tolist()),
+        len(truth),
+        int(truth.sum()),
+        tuple(INPUTS[:, study.combinations].sum(1).tolist()),
+        beats_chance(auc),
+    )
     used = {*FEATURES, patients.outcome}
     document = cohort_document(patients) | {
         "positive_class": "complete resection",
@@ -41,7 +56,7 @@ def report(study: Study) -> tuple[dict[str, Any], dict[str, Content]]:
         "models": {name: as_json(values) for name, values in estimates.items()},
         "comparisons": comparisons,
         "hyperparameters": asdict(study.final.hyperparameters),
-        "warnings": cohort_warnings(patients, estimates[NETWORK]["auc"]) + _thin_evidence(study),
+        "warnings": cohort_warnings(patients, auc) + _thin_evidence(study, model),
     }
     curves = {
         f"{name.capitalize()}: AUC {estimates[name]['auc'].text(2)}": p
@@ -50,9 +65,6 @@ def report(study: Study) -> tuple[dict[str, Any], dict[str, Content]]:
     held = {
         name.capitalize(): by_patient(study.tests, study.predictions[name]) for name in (NETWORK, LOGISTIC)
     }
-    name = f"own network, with held-out AUC {estimates[NETWORK]['auc'].text(2)}"
-    table = tuple(study.final.probabilities[NETWORK].tolist())
-    model = ResectabilityModel(name, table, len(truth), int(truth.sum()))
     return document, {
         MODEL: json.dumps(model.to_json(), indent=2).encode(),
         "models.csv": [{"model": name} | as_cells(values) for name, values in estimates.items()],
@@ -76,12 +88,11 @@ def _combinations(study: Study) -> Table:
     ]
 
 
-def _thin_evidence(study: Study) -> list[str]:
-    having = INPUTS[:, study.combinations].sum(1)
+def _thin_evidence(study: Study, model: ResectabilityModel) -> list[str]:
     warnings = [
-        f"{count} of {len(study.combinations)} patients have '{name}', so the model cannot know what it does."
-        for name, count in zip(FEATURES, having, strict=True)
-        if min(count, len(study.combinations) - count) < FEW_PATIENTS
+        f"{count} of {model.patients} patients have '{name}', so the model cannot know what it does."
+        for name, count in zip(FEATURES, model.having, strict=True)
+        if min(count, model.patients - count) < FEW_PATIENTS
     ]
     if unseen := COMBINATIONS - len(np.unique(study.combinations)):
         warnings.append(
