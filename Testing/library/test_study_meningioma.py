@@ -2,6 +2,7 @@
 
 import json
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -230,6 +231,22 @@ def test_leaks_never_predict(tmp_path):
     assert table.ignored.keys() == {*leaks, "synthetic_id", "Nr", "Restbefund", "ml"}
     _, used = read(tmp_path, rows, leave_out=["age", "BASAL"], keep=["who grade"])
     assert "WHO grade" in used and not used.keys() & {"Age", "basal"}
+
+
+def test_the_products_records_of_an_outline_never_predict(tmp_path):
+    rng, records = np.random.default_rng(0), ["location_confirmed", "provisional", "edited", "reason"]
+    rows = [row | dict(zip(records, rng.random(4) < 0.5, strict=True)) for row in meningiomas()]
+    assert read(tmp_path, rows)[0].ignored.keys() == {"synthetic_id", *records}
+
+
+def test_a_category_is_not_taken_for_the_end_of_another(tmp_path):
+    rows = [row | {"side": ["anterior, left", "left"][i % 2]} for i, row in enumerate(meningiomas())]
+    assert read(tmp_path, rows)[1]["side"].variable.level("Left") == "left"
+
+
+def test_the_example_table():
+    table = read_meningioma_table(Path(__file__).parents[2] / "Resources/meningioma-study.csv")
+    assert (len(table.patients.complete), list(table.ignored)) == (90, ["patient", "remnant_ml"])
 
 
 def test_a_centres_spellings_become_the_products(tmp_path):

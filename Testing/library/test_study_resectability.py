@@ -1,6 +1,7 @@
 """`neuroonc study resectability`: the batched networks, their search, and the comparison."""
 
 import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,8 @@ from neuroonc.research.resectability import network
 from neuroonc.research.resectability.network import Hyperparameters
 from neuroonc.research.resectability.search import evolve
 from neuroonc.research.resectability.study import GRADE, LOGISTIC, NETWORK, Settings, fit_models
-from support.cohorts import PRESENT, TRUTH, draw_glioblastomas, fresh_auc, glioblastomas, write
+from neuroonc.workflows.studies import read_resectability_table
+from support.cohorts import PRESENT, TRUTH, draw_glioblastomas, fresh_auc, glioblastomas, shuffled, write
 from support.command import refused, run
 
 QUICK = "--repeats", 1, "--networks", 100, "--cores", 1
@@ -118,6 +120,32 @@ def test_the_command_writes_a_model_that_the_product_loads(tmp_path, capsys):
         assert [int(row["patients"]) for row in csv.DictReader(file)] == np.bincount(
             combinations, minlength=32
         ).tolist()
+
+
+def test_the_products_own_rows_where_all_have_oedema(tmp_path):
+    rows = [row | {"oedema": 1, "reason": ""} for row in glioblastomas()]
+    rows[0] |= {"oedema": "", "reason": "Oedema is unknown: there is no FLAIR."}
+    table = write(tmp_path / "table.csv", rows)
+    document = run(tmp_path / "model", "study", "resectability", table, *QUICK, "--generations", 0)
+    assert document["left_out_lines"] == [2]
+    seen, unseen = (
+        run(tmp_path / name, "resectability", "--features", name, "--resectability-model", tmp_path / "model")
+        for name in ("oedema", "none")
+    )
+    assert seen["probability"] > 0.5 and seen["warnings"] == []
+    assert "0 patients without 'oedema'" in unseen["warnings"][0]
+
+
+def test_a_model_no_better_than_chance_says_so_at_every_prediction(tmp_path):
+    table = write(tmp_path / "table.csv", shuffled(glioblastomas()))
+    run(tmp_path / "model", "study", "resectability", table, *QUICK, "--generations", 0)
+    flags = "--features", "none", "--resectability-model", tmp_path / "model"
+    assert "chance" in run(tmp_path / "out", "resectability", *flags)["warnings"][0]
+
+
+def test_the_example_table():
+    patients = read_resectability_table(Path(__file__).parents[2] / "Resources/resectability-study.csv")
+    assert (len(patients.complete), patients.complete.sum()) == (90, 18)
 
 
 def test_a_feature_that_nobody_has_is_named(tmp_path):
