@@ -15,7 +15,8 @@ from neuroonc.cli.cohort import cluster as pool
 from neuroonc.cli.cohort import job
 from neuroonc.cli.cohort.sheet import Card, contact_sheet
 from neuroonc.cli.main import main
-from neuroonc.reporting.folder import csv_bytes
+from neuroonc.reporting.folder import csv_bytes, origin_of, read_result
+from neuroonc.workflows.delivery import Delivery
 from neuroonc.workflows.measure import measure_labels
 from neuroonc.workflows.results import save_measurement
 from support.cohort import dask_cluster, rows_of, start, wait_until, write_block
@@ -65,11 +66,11 @@ def volumes(out):
     return [(row["patient"], float(row["value"])) for row in figure_rows(out)]
 
 
-def reader_saves(out, name, length_mm, **marks):
+def reader_saves(out, name, length_mm, origin=None, **marks):
     """As a module does: a new document over the old one."""
     result = measure_labels(write_block(out.parent / "corrected.nii", length_mm))
     result.document.update(marks)
-    save_measurement(result, out / "patients" / name, overwrite=True)
+    save_measurement(result, out / "patients" / name, overwrite=True, delivery=Delivery(origin=origin))
 
 
 class Page(HTMLParser):
@@ -189,6 +190,23 @@ def test_a_readers_work_is_kept_and_shown_even_if_saved_during_the_run(cohort, t
     ]
     page = Page((out / "contact-sheet.html").read_bytes())
     assert page.headings[:3] == ["Secret01", "Secret04", "Secret03"] and "2.40 ml" in page.text
+
+
+def test_a_correction_of_a_case_that_was_redone_while_open_is_flagged(cohort, tmp_path):
+    source, out = tree(tmp_path, 1), tmp_path / "out"
+    cohort("measure", source, *MASKS)
+    opened = read_result(out / "patients/Secret00")
+    write_block(source / "Secret00/seg.nii", 35)
+    assert cohort("measure", source, *MASKS) == {"computed": 1}
+    reader_saves(out, "Secret00", 21, origin_of(opened), edited=True)
+    assert cohort("measure", source, *MASKS) == {"kept": 1}
+    assert "inputs" in figure_rows(out)[0]["note"]
+
+
+def test_a_missing_report_library_stops_the_run_before_the_work(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("neuroonc.workflows.delivery.find_spec", lambda name: None)
+    arguments = ("cohort", "measure", tree(tmp_path, 1), *MASKS, "--report")
+    assert "Matplotlib" in refused(capsys, tmp_path / "out", *arguments)
 
 
 def test_hostile_names_stay_text_and_get_folders_of_their_own(cohort, tmp_path):

@@ -28,6 +28,7 @@ RESULT = "result.json"
 MODEL, MAX_MODEL_BYTES = "model.json", 10_000_000
 NOTICE = "Research software, not a medical device."
 STAMP = "cohort"  # the key of what a cohort run made a result from. Saving it anywhere else drops the key.
+ORIGIN = "opened_from_cohort"  # in a reader's version, the stamp of the result that they opened
 _WRITING, _WRITTEN = ".writing", ".written"
 _stamp: ContextVar[dict[str, str] | None] = ContextVar("stamp", default=None)
 
@@ -85,6 +86,10 @@ def stamping(stamp: dict[str, str]) -> Iterator[None]:
         yield
     finally:
         _stamp.reset(token)
+
+
+def origin_of(document: dict[str, Any]) -> dict[str, str] | None:
+    return document.get(STAMP) or document.get(ORIGIN)
 
 
 def check_replaceable(folder: Path) -> None:

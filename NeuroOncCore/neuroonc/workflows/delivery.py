@@ -13,7 +13,7 @@ from neuroonc.imaging.files import read_volume
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles
 from neuroonc.imaging.volume import Volume
-from neuroonc.reporting.folder import Content, write_result
+from neuroonc.reporting.folder import ORIGIN, Content, write_result
 from neuroonc.reporting.inputs import INPUTS, inputs_file
 from neuroonc.reporting.report.patient import patient_line
 from neuroonc.reporting.summary import Summary, VisitSummary
@@ -31,6 +31,7 @@ class Delivery:
     dicom: bool = False
     identify: bool = False  # the report names the patient
     pictures: Mapping[str, Mapping[Sequence, Path]] = field(default_factory=dict)  # aligned scans, to draw
+    origin: dict[str, str] | None = None  # `origin_of` the result that a reader opened
 
     def check(self) -> None:
         """Before the work, not after it."""
@@ -82,4 +83,5 @@ def deliver(
         from neuroonc.reporting.dicom.objects import dicom_files
 
         files |= dicom_files(summary, delivery.studies)
+    document = document | ({ORIGIN: delivery.origin} if delivery.origin else {})
     write_result(folder, summary.job, document | {"summary": summary.to_json()}, files, overwrite=overwrite)

@@ -22,7 +22,7 @@ from neuroonc.errors import InputError, WouldOverwriteError
 from neuroonc.imaging.dicom.export import PatientStudies, already_read
 from neuroonc.imaging.dicom.sniff import files_under
 from neuroonc.imaging.study import is_export
-from neuroonc.reporting.folder import STAMP, file_digest, inspect_result, stamping
+from neuroonc.reporting.folder import STAMP, file_digest, inspect_result, origin_of, stamping
 from neuroonc.segmentation.runtime import SHIPPED, Models
 from neuroonc.tables.visits import VISIT_COLUMNS
 
@@ -97,7 +97,7 @@ class Case:
         if did is not Did.KEPT and memo != {"seen": seen, "stamp": stamp}:
             replace_file(memo_file, json.dumps({"seen": seen, "stamp": stamp}).encode())
         self.pictures(document)
-        return Outcome(did, _changes(document.get(STAMP) or memo.get("stamp"), stamp))
+        return Outcome(did, _changes(origin_of(document) or memo.get("stamp"), stamp))
 
     def _is_done(self, document: dict[str, Any] | None, stamp: dict[str, str]) -> bool:
         if not document or document[STAMP] != stamp:

@@ -1,9 +1,7 @@
 """The job `cohort`."""
 
 import asyncio
-import io
 import os
-import sys
 from argparse import Namespace
 from collections import Counter
 from importlib.util import find_spec
@@ -23,6 +21,7 @@ from neuroonc.imaging.dicom.export import already_read
 from neuroonc.reporting.folder import NOTICE
 from neuroonc.segmentation.runtime import SHIPPED, Models
 from neuroonc.tables.manifest import read_manifest
+from neuroonc.workflows.delivery import Delivery
 
 MAX_CASES = 100_000
 LISTED_FAILURES = 5
@@ -31,8 +30,8 @@ LISTED_FAILURES = 5
 def cohort(options: Namespace) -> None:
     if not find_spec("distributed"):
         raise InputError('A cohort needs Dask. In NeuroOnc\'s folder, run: pip install ".[cohort]"')
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a name in a message may be in any script
+    if not options.scheduler:  # a cluster's workers may have libraries that this machine lacks
+        Delivery(report=options.report or getattr(options, "identify", False)).check()
     out, job = Path(os.path.normpath(options.out.absolute())), options.cohort_job
     options.model = getattr(options, "model", None) and options.model.absolute()
     _ = Models(options.model or SHIPPED).version  # before the work, not once for each patient
