@@ -2,6 +2,7 @@
 
 import pickle
 from datetime import date, datetime, timedelta
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 import numpy as np
@@ -178,7 +179,7 @@ def test_contrast_in_several_languages():
         (False, "T1 o. KM|T1 oKM|T1 before contrast|T1 w/out contrast|T1 S/C|T1 s/mdc|T1 -Gd|T1 ss gado"),
         (False, "T1 voor contrast|T1 kontrastsiz|T1 antes del contraste|BRAIN W/WO T1 PRE"),
         (True, "BRAIN WO/W AX T1 +C|W WO T1 POST|T1 +C pre RT|T1 pre-surgical Gd|T1 +C w/o FS|T1 mKM|T1-Gd"),
-        (True, "T1 +C FS|T1 C+ fat sat|T1 SS +C|T1 C/C"),
+        (True, "T1 +C FS|T1 C+ fat sat|T1 SS +C|T1 C/C|T1 AX W/|T1 AXC+"),
         (None, "BRAIN W/WO CONTRAST AX T1|T1 con supresión grasa|T1 pre and post|T1 w/o fat sat"),
     ],
 )
@@ -261,3 +262,9 @@ def test_the_images_check_what_the_tags_suggest(synthetic, tmp_path):
     with pytest.raises(InputError, match="may not be plain"):
         opened("both", repeat, t1c)
     assert "swapped" in opened("chosen", t1c, t1, {"t1c": Path("2")}).doubts[-1]
+
+
+def test_a_description_that_the_terminal_cannot_show_stops_nothing(tmp_path, monkeypatch):
+    write_series(noise(), tmp_path, description="T1 增强")
+    monkeypatch.setattr("sys.stdout", TextIOWrapper(shown := BytesIO(), "cp1252", write_through=True))
+    assert main(["scans", str(tmp_path)]) == 0 and b"T1c" in shown.getvalue()

@@ -1,6 +1,7 @@
 """The command's arguments. The heavy imports wait until a job runs, so that help is instant."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence as Arguments
 from datetime import datetime
@@ -21,6 +22,8 @@ from neuroonc.labels import SCHEMES, Stage
 
 
 def main(arguments: Arguments[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a series' description may be in any script
     try:
         _run(arguments)
     except InputError as error:

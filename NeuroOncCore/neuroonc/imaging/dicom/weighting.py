@@ -48,7 +48,7 @@ _BESIDE = re.compile(
 )
 _NO_WORDS = re.compile(  # in other scripts, or with punctuation that matters
     r"(?i)(?P<plain>\bs/ ?(?:c\w*|gd|gado|mdc)\b|без ?контр\w*|натив\w*|平扫|単純|造影前|非造影)"
-    r"|(?P<contrast>контраст\w*|增强|造影|조영)"
+    r"|(?P<contrast>\bw/ *$|c\+|контраст\w*|增强|造影|조영)"
 )
 _CONTRAST = re.compile(rf"\b(?:(?:post)?(?:{_AGENT})|mkm)\b")
 
