@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pydicom import dcmread
 
 from neuroonc.cli import jobs
 from neuroonc.cli.main import main
@@ -268,3 +269,13 @@ def test_a_description_that_the_terminal_cannot_show_stops_nothing(tmp_path, mon
     write_series(noise(), tmp_path, description="T1 增强")
     monkeypatch.setattr("sys.stdout", TextIOWrapper(shown := BytesIO(), "cp1252", write_through=True))
     assert main(["scans", str(tmp_path)]) == 0 and b"T1c" in shown.getvalue()
+
+
+def test_placeholders_in_the_tags_mislead_nothing(tmp_path):
+    for number, (description, mm) in enumerate({"T1 3D": 3, "T1 SE": 4}.items(), 1):
+        odd = {"ContrastBolusStartTime": "000000.00", "SpacingBetweenSlices": -mm}
+        paths = write_series(noise(slice_mm=mm), tmp_path, number=number, description=description, **odd)
+        for z, path in enumerate(paths):
+            (data := dcmread(path)).InstanceNumber = 2 * z
+            data.save_as(path)
+    assert {s: series.number for s, series in find_study(tmp_path).scans.items()} == {"t1": 1, "t1c": 2}

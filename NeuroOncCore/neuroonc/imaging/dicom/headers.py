@@ -117,6 +117,8 @@ def _described(data: Dataset) -> Series:
     day, number = next(filter(None, days), None), tags.number(data, "SeriesNumber")
     born = tags.day(tags.word(data, "PatientBirthDate"))
     began = tags.moment(days[1] or day, tags.word(data, "SeriesTime"))
+    injected = tags.word(data, "ContrastBolusStartTime")
+    known = injected.strip("0.:")  # zeros stand for a time that nobody entered
     return Series(
         files=(),
         uid=tags.word(data, "SeriesInstanceUID"),
@@ -129,7 +131,7 @@ def _described(data: Dataset) -> Series:
         acquired=began or tags.moment(day, tags.word(data, "StudyTime")),
         acquisition=replace(
             _acquisition(data),
-            injected=tags.moment(days[1] or day, tags.word(data, "ContrastBolusStartTime")),
+            injected=tags.moment(days[1] or day, injected) if known else None,
         ),
     )
 

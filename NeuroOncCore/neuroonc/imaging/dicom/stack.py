@@ -115,7 +115,7 @@ def _step(frames: list[Frame], heights: np.ndarray) -> float:
             raise NoVolumeError(f"has {_counted(lost, 'missing slice')}")
         raise NoVolumeError(f"has unevenly spaced slices, {gaps.min():.3g} to {gaps.max():.3g} mm apart")
     skipped = abs((frames[-1].number or 0) - (frames[0].number or 0)) >= 2 * len(gaps)
-    if skipped and gaps.mean() > 1.9 * (frames[0].step_mm or np.inf):
+    if skipped and gaps.mean() > 1.9 * abs(frames[0].step_mm or np.inf):
         raise NoVolumeError("has missing slices: half of them or more")
     return float(gaps.mean())
 
