@@ -54,7 +54,10 @@ class EmbeddedEditor:
         if self._widget.mrmlSegmentEditorNode():
             self._widget.setSegmentationNode(None)
         self._widget.removeViewObservations()
-        self._widget.undoEnabled = True  # this empties the history, which holds the patient's segments
+        self.forget_history()  # it holds the patient's segments
+
+    def forget_history(self) -> None:
+        self._widget.undoEnabled = True  # the widget's one way to empty it
 
     def checkpoint(self) -> None:
         """Makes the next change to the segmentation a step that Undo takes back."""

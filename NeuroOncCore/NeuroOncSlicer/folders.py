@@ -10,7 +10,7 @@ import slicer
 
 from neuroonc.errors import InputError, WouldOverwriteError
 from neuroonc.reporting.folder import RESULT
-from neuroonc.workflows.opening import folder_state
+from neuroonc.workflows.opening import folder_state, result_for
 
 if TYPE_CHECKING:
     from NeuroOncSlicer.panel import ModulePanel
@@ -66,6 +66,7 @@ class Folders:
     def _open(self) -> None:
         if not (folder := _choose("Open a result folder")):
             return
+        result_for(self._logic.moduleName, folder)  # a wrong folder must not cost the scene
         if self._logic.occupied:
             if not slicer.util.confirmOkCancelDisplay(CLOSE_SCENE):
                 return

@@ -10,6 +10,7 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
 from neuroonc.errors import InputError
 from neuroonc.imaging.study import StudyFiles
+from neuroonc.reporting.folder import origin_of
 from neuroonc.workflows.delivery import Delivery, delivered
 from neuroonc.workflows.opening import Opened, folder_state, open_result, save_with
 from neuroonc.workflows.progress import Progress, silent
@@ -31,6 +32,7 @@ class ModuleLogic(ScriptedLoadableModuleLogic):
         self.state = State(self.getParameterNode)
         self._job: Job | None = None
         self._error: InputError | None = None
+        self._saving: Job | None = None
 
     @property
     def stored_visits(self) -> Sequence[ScanNodes]:
@@ -84,13 +86,14 @@ class ModuleLogic(ScriptedLoadableModuleLogic):
     def open_result(self, folder: Path | str, progress: Progress = silent, done: Done | None = None) -> None:
         """Starts reading a result folder and its scans."""
         if self.occupied:
-            raise InputError("A result opens into an empty scene. Close this one first.")
+            raise InputError("This module holds a patient already. Close the scene first.")
 
         def use(answer: Any) -> None:
             opened = self.restore_result(answer)
             self.confirm(opened.confirmed)
             self.state.set("opened", [str(opened.folder), opened.state])
             self.state.set_node("opened", self.stored_visits[0].node("segmentation"))
+            self.state.set("origin", origin_of(opened.document))
             self.state.set("extras", delivered(opened.document))
 
         with self.new_job(use, progress, done) as job:
@@ -99,7 +102,7 @@ class ModuleLogic(ScriptedLoadableModuleLogic):
     def export(self, folder: Path | str, *, overwrite: bool = False) -> None:
         """Masks and tables."""
         save, visits = self.exported()
-        save(folder=Path(folder), overwrite=overwrite, delivery=Delivery(_studies(visits)))
+        save(folder=Path(folder), overwrite=overwrite, delivery=self._delivery(visits))
         self._note_saved(Path(folder))
 
     def deliver(
@@ -121,10 +124,14 @@ class ModuleLogic(ScriptedLoadableModuleLogic):
                 for key, (nodes, _) in visits.items()
                 if extras.get("report")
             }
-            delivery = Delivery(_studies(visits), pictures=pictures, **extras)
+            delivery = self._delivery(visits, pictures=pictures, **extras)
+            self._saving = job
             job.start(
                 save_with, save=partial(save, folder=Path(folder), overwrite=overwrite), delivery=delivery
             )
+
+    def _delivery(self, visits: Visits, **extras: Any) -> Delivery:
+        return Delivery(_studies(visits), origin=self.opened_from and self.state.get("origin"), **extras)
 
     def _note_saved(self, folder: Path) -> None:
         if (opened := self.opened_from) and opened[0] == folder.resolve():
@@ -133,6 +140,10 @@ class ModuleLogic(ScriptedLoadableModuleLogic):
     @property
     def running(self) -> bool:
         return bool(self._job and self._job.running)
+
+    @property
+    def saving(self) -> bool:
+        return bool(self._saving and self._saving.running)
 
     def wait(self) -> None:
         """For scripts: blocks until the job ends, and raises its error."""
@@ -177,4 +188,4 @@ class ModuleLogic(ScriptedLoadableModuleLogic):
 
 
 def _studies(visits: Visits) -> dict[str, StudyFiles]:
-    return {key: files for key, (_, nodes) in visits.items() if (files := study_files(nodes))}
+    return {key: files for key, (own, used) in visits.items() if (files := study_files(used, own.sources))}

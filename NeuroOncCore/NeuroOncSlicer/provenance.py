@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from neuroonc.imaging.dicom.series import Series, Source
 from neuroonc.imaging.sequences import Sequence
@@ -22,21 +23,27 @@ def add_scan(scan: Volume, name: str, source: Source | None) -> Node:
     return node
 
 
-def study_files(nodes: Mapping[str, Node]) -> StudyFiles | None:
-    """None unless every scan still lies where its files put it."""
-    sources = {sequence: _source(nodes[sequence]) for sequence in Sequence if sequence in nodes}
+def study_files(nodes: Mapping[str, Node], stored: Mapping[str, Any]) -> StudyFiles | None:
+    """None unless every scan's files are known: from its node, or else as `stored` when it was outlined."""
+    sources = {Sequence(name): _from_json(each) for name, each in stored.items()}
+    sources |= {s: source_of(nodes[s]) or sources.get(s) for s in Sequence if s in nodes}
     known = {sequence: source for sequence, source in sources.items() if source}
     return StudyFiles(known) if known and known == sources else None
 
 
-def _source(node: Node) -> Source | None:
+def source_of(node: Node) -> Source | None:
+    """None unless it lies where its files put it."""
     if node.GetParentTransformNode():
         return None
-    if stored := json.loads(node.GetAttribute(SOURCE) or "null"):
-        if isinstance(stored, str):
-            return Path(stored)
-        return Series(tuple(map(Path, stored["files"])), number=stored["series"])
+    if stored := node.GetAttribute(SOURCE):
+        return _from_json(json.loads(stored))
     if node.GetAttribute(INSTANCES):
         return dicom_series(node)
     file = node.GetStorageNode() and node.GetStorageNode().GetFileName()
     return Path(file) if file and Path(file).is_file() else None
+
+
+def _from_json(stored: Any) -> Source | None:
+    if isinstance(stored, dict):
+        return Series(tuple(map(Path, stored["files"])), number=stored["series"])
+    return stored and Path(stored)

@@ -5,6 +5,7 @@ It has its own copies of the scans, so that it neither moves the user's volumes 
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import slicer
@@ -12,6 +13,7 @@ import slicer
 from neuroonc.errors import InputError
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.measurement.visit import Evidence, VisitRecord
+from neuroonc.reporting.inputs import source_json
 from NeuroOncSlicer import segments
 from NeuroOncSlicer.job import write_for_worker
 from NeuroOncSlicer.state import OURS, Node, State
@@ -47,6 +49,11 @@ class ScanNodes:
         return self.node(name) or self._needed(self.evidence().record.reference)
 
     @property
+    def sources(self) -> dict[str, Any]:
+        """The scans' files when they were outlined, which stay known if the user's volumes go."""
+        return self._state.get(f"{self._key}.sources", {})
+
+    @property
     def edited(self) -> bool:
         raise NotImplementedError
 
@@ -74,6 +81,8 @@ class ScanNodes:
             if name == SUBTRACTION:
                 set_window(node, *SUBTRACTION_WINDOW)
         self._state.set(self._key, {"record": record.to_json(), "maps": list(evidence.maps)})
+        sources = {sequence: scan.source and source_json(scan.source) for sequence, scan in scans.items()}
+        self._state.set(f"{self._key}.sources", sources)
         self.move(to_world)
         node = segments.add_segmentation(f"{self.title} labels", self.node(record.reference), segment_ids)
         return self._keep("segmentation", node)
@@ -112,6 +121,7 @@ class ScanNodes:
         for role in (*self.derived, *Sequence, *(self._state.get(self._key) or {}).get("maps", ())):
             self._state.remove_node(f"{self._key}.{role}")
         self._state.set(self._key, None)
+        self._state.set(f"{self._key}.sources", {})
         self.forget()
 
     def forget(self) -> None:

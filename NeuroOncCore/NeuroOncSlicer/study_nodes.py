@@ -16,7 +16,7 @@ from neuroonc.workflows.opening import OpenedStudy
 from NeuroOncSlicer import segments
 from NeuroOncSlicer.dicom import dicom_series
 from NeuroOncSlicer.job import write_for_worker
-from NeuroOncSlicer.provenance import add_scan
+from NeuroOncSlicer.provenance import add_scan, source_of
 from NeuroOncSlicer.state import Node, State
 from NeuroOncSlicer.volumes import Snapshot, to_world, world_volume
 
@@ -109,7 +109,7 @@ class StudyNodes:
             non_enhancing=paths.get(segments.NON_ENHANCING),
             guessed_t1=bool(plain and may_be_enhanced(plain)),
         )
-        scans = {sequence: Snapshot.of(nodes[sequence]) for sequence in sequences}
+        scans = {s: Snapshot.of(nodes[s], source_of(nodes[s])) for s in sequences}
         return TakenStudy(files, scans, nodes, self._conditions(key, options))
 
     def adopt(self, key: str, title: str, study: OpenedStudy, options: list) -> TakenStudy:
@@ -120,7 +120,7 @@ class StudyNodes:
             self.choose(
                 key, sequence, add_scan(scan, f"{title} {sequence.display_name}", study.files.scans[sequence])
             )
-        scans = {sequence: Snapshot.of(self.node(key, sequence)) for sequence in study.scans}
+        scans = {s: Snapshot.of(self.node(key, s), study.files.scans[s]) for s in study.scans}
         return TakenStudy(study.files, scans, self.nodes(key), self._conditions(key, options))
 
     def mark_used(self, key: str, taken: TakenStudy | None) -> None:

@@ -9,6 +9,7 @@ import vtk
 from vtk.util import numpy_support
 
 from neuroonc.errors import InputError
+from neuroonc.imaging.dicom.series import Source
 from neuroonc.imaging.files import refuse_shear
 from neuroonc.imaging.sorting import LooseScan
 from neuroonc.imaging.volume import Volume, translation
@@ -22,12 +23,13 @@ class Snapshot:
 
     image: vtk.vtkImageData
     affine: np.ndarray
+    source: Source | None = None
 
     @classmethod
-    def of(cls, node: Node) -> "Snapshot":
+    def of(cls, node: Node, source: Source | None = None) -> "Snapshot":
         image = vtk.vtkImageData()
         image.ShallowCopy(node.GetImageData())
-        return cls(image, to_world(node) @ _ijk_to_ras(node))
+        return cls(image, to_world(node) @ _ijk_to_ras(node), source)
 
 
 def to_world(node: Node, *, strict: bool = True) -> np.ndarray:

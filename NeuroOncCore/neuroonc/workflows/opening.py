@@ -49,12 +49,18 @@ def folder_state(folder: Path) -> list[str]:
     return [file_digest(folder / name) for name in (RESULT, *changed)] if document else []
 
 
-def open_result(folder: Path, module: str, progress: Progress = silent) -> Opened:
+def result_for(module: str, folder: Path) -> tuple[dict[str, Any], list[str]]:
+    """As inspect_result, if this module opens it."""
     document, changed = inspect_result(folder)
     if not document:
         raise InputError(f"{folder} holds no NeuroOnc result. In a cohort, choose one patient's folder.")
     if (home := MODULES.get(document.get("job", ""))) != module:
         raise InputError(f"This result opens in {home}." if home else "No module opens this kind of result.")
+    return document, changed
+
+
+def open_result(folder: Path, module: str, progress: Progress = silent) -> Opened:
+    document, changed = result_for(module, folder)
     try:
         stored = _stored_visits(document)
         records = {key: VisitRecord.from_json(each) for key, each in stored.items()}
