@@ -91,7 +91,9 @@ class HeadNodes(ScanNodes):
         )
 
     def remove(self, number: int) -> None:
-        self._needed("segmentation").GetSegmentation().RemoveSegment(segment_id(number))
+        segmentation = self._needed("segmentation").GetSegmentation()
+        if segmentation.GetSegment(segment_id(number)):
+            segmentation.RemoveSegment(segment_id(number))
 
     def show_preview(self, mask: Volume | None) -> Node | None:
         """A segmentation of its own, so that trying a threshold costs the reader no correction."""

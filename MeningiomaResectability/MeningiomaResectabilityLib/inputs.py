@@ -5,6 +5,7 @@ from typing import Any
 
 from neuroonc.imaging.sequences import Sequence, recognise
 from neuroonc.imaging.sorting import LooseStudy, dicom_studies
+from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.study_nodes import StudyNodes
 from NeuroOncSlicer.volumes import loaded_scans, loose_scan
 
@@ -18,6 +19,17 @@ class Options:
 
 
 class Inputs(StudyNodes):
+    def assign(self, key: str, role: str, node: Node | None) -> None:
+        """Another T1c may be another patient's, so what went with the last result is not kept beside it."""
+        used = self.used(key)
+        if role == Sequence.T1C and node and node not in (self.node(key, role), used.get(role)):
+            for other, earlier in used.items():
+                if self.node(key, other) is earlier:
+                    super().assign(key, other, None)
+            if self.conditions == (self.state.get(f"used.{key}") or [None])[0]:
+                self.state.set("options", {})
+        super().assign(key, role, node)
+
     def assign_by_name(self) -> None:
         """Only what is unambiguous, and never beside the scans of a stored result."""
         t1c = self.node(STUDY, Sequence.T1C)
@@ -40,7 +52,8 @@ class Inputs(StudyNodes):
         if not self.chosen(STUDY, Sequence.T1):
             own = [study for study in studies if t1c and t1c.GetID() in study.keys]
             plain = [node for node in candidates(Sequence.T1, own) if t1c and node is not t1c]
-            beside = [node for node in plain if _place(node) == _place(t1c)]
+            earlier = self.used(STUDY).get(Sequence.T1)
+            beside = [node for node in plain if _place(node) == _place(t1c) and node is not earlier]
             self.assign(STUDY, Sequence.T1, _only(beside))
 
     @property

@@ -2,6 +2,7 @@
 
 from MeningiomaResectabilityLib.head_nodes import HeadNodes
 from MeningiomaResectabilityLib.tumours import Tumours
+from neuroonc.clinical.meningioma import Answers
 from neuroonc.errors import InputError
 from neuroonc.imaging.volume import Volume
 from neuroonc.segmentation.meningioma.click import Survey, outline
@@ -81,10 +82,14 @@ class Outliner:
             return
         if self.would_lose_work and not replace_corrected:
             raise InputError("This would replace an outline that you have corrected or given.")
-        others = [mass.mask for number, mass in self._nodes.masses().items() if number != entry.number]
-        self.write(
-            entry.number, outlined(self._nodes.prepared(), entry.hints, found, entry.threshold, others)
+        masks = {number: mass.mask for number, mass in self._nodes.masses().items()}
+        earlier = masks.pop(entry.number, None)
+        mass, origin = outlined(
+            self._nodes.prepared(), entry.hints, found, entry.threshold, [*masks.values()]
         )
+        if earlier is not None and not (earlier.on(mass.mask.grid).values & mass.mask.values).any():
+            self._tumours.update(entry.number, answers=Answers())  # they were about another tumour
+        self.write(entry.number, (mass, origin))
 
     def write(self, number: int, tumour: Outlined) -> None:
         mass, origin = tumour

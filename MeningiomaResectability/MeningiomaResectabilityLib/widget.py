@@ -45,6 +45,7 @@ class Panel(ModulePanel):
         return None, self.wizard.missing, [changed] * self.logic.inputs_changed
 
     def show_result(self) -> list[str]:
+        self.logic.nodes.scan()  # if it has been deleted, this says why the wizard is back at the start
         self.wizard.refresh()
         number, step = self.logic.tumours.current.number, self.wizard.step
         mass = self.logic.nodes.masses().get(number)
@@ -66,7 +67,8 @@ class Panel(ModulePanel):
         ui.scans_page.enabled = ui.export_section.enabled = not running
         ui.view_bar.visible, ui.tumour_bar.visible = step > Step.SCANS, step >= Step.POINT
         ui.live.visible = step >= Step.REVIEW
-        ui.back.enabled, ui.run.visible = step > Step.SCANS, step < Step.RESULT
+        ui.tumour_bar.enabled = not self.logic.saving  # it and Back cancel whatever is running
+        ui.back.enabled, ui.run.visible = step > Step.SCANS and not self.logic.saving, step < Step.RESULT
 
     def open_views(self) -> None:
         self.wizard.views.open_on_head()

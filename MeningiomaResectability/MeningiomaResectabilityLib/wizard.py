@@ -90,6 +90,8 @@ class Wizard:
                 self.go(Step.REVIEW)
         elif step is Step.THRESHOLD:
             if not logic.outliner.would_lose_work or slicer.util.confirmOkCancelDisplay(REPLACE_OUTLINE):
+                if logic.outliner.changes_outline:
+                    self._forget_strokes()
                 logic.outliner.accept(replace_corrected=True)
                 self.go(Step.REVIEW)
         else:
@@ -211,6 +213,10 @@ class Wizard:
         self._ui.editor.setCurrentSegmentID(segment_id(number))
         self._editing = True
 
+    def _forget_strokes(self) -> None:
+        """Undo restores all segments at once: it would drop a tumour outlined since, or revive one."""
+        self._panel.editor.forget_history()
+
     def _on_segment(self, chosen: str) -> None:
         if self._editing and self.step is Step.REVIEW:
             for entry in self._logic.tumours.entries:
@@ -237,5 +243,6 @@ class Wizard:
     def _remove_tumour(self) -> None:
         if not self._outlined or slicer.util.confirmOkCancelDisplay(REMOVE):
             self._logic.cancel()
+            self._forget_strokes()
             self._logic.remove_tumour()
             self.go(Step.REVIEW if self._outlined else Step.POINT)

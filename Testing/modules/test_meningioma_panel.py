@@ -14,7 +14,7 @@ from NeuroOncSlicer.volumes import add_volume
 from support import baselines
 from support.centre import centre_model
 from support.geometry import motion
-from support.panel import RanoPanel
+from support.panel import RanoPanel, upper_half
 from support.real import needs_scans
 
 
@@ -42,13 +42,16 @@ def test_points_a_box_and_a_second_tumour(wizard, monkeypatch, tmp_path):
     assert 0.4 < preview_ml(wizard) / whole < 0.8
     wizard.run()
     wizard.run()
+    wizard.brush("Erase", "tumour1", upper_half(upper_half(upper_half(wizard.segment(1)))))
     first = wizard.segment(1)
 
     wizard.click(ui.add_tumour)
     assert wizard.step == 3 and not ui.preview.visible
     wizard.place(visit.second_click)
-    for _ in range(3):
+    for _ in range(2):
         wizard.run()
+    assert not slicer.util.findChild(ui.editor, "UndoButton").enabled  # it would drop the second tumour
+    wizard.run()
     assert (
         wizard.step == 6 and "Suggested: falx" in ui.site_evidence.text and (wizard.segment(1) == first).all()
     )
@@ -77,6 +80,20 @@ def test_points_a_box_and_a_second_tumour(wizard, monkeypatch, tmp_path):
     host.answer(True)
     wizard.click(ui.remove_tumour)
     assert [each.tumour.number for each in wizard.logic.assessment().tumours] == [2]
+
+    wizard.back()
+    wizard.back()
+    host.drag(wizard.widget.panel.wizard.marks.node("include"), 0, visit.click)
+    wizard.settle()
+    wizard.finish()
+    assert wizard.logic.tumours.current.answers.location == "other"
+    wizard.run()
+    wizard.run()
+    assert wizard.step == 5 and wizard.logic.tumours.current.answers.location is None
+
+    slicer.mrmlScene.RemoveNode(wizard.logic.nodes.scan())
+    wizard.settle()
+    assert wizard.step == 1 and "removed from the scene" in ui.message.text
 
 
 def test_a_tumour_goes_on_to_rano_which_follows_it(wizard):
@@ -107,6 +124,11 @@ def test_a_tumour_goes_on_to_rano_which_follows_it(wizard):
     rano.logic.plan.choose(rano.logic.plan.key_on(date(2025, 1, 10)), Sequence.T1C, None)
     wizard.click(ui.to_rano)
     assert "another patient's" in ui.message.text
+
+    for _ in range(4):
+        wizard.back()
+    wizard.choose(ui.t1c, "2025-07-10 T1c")
+    assert not ui.labels.currentNode()  # folded away, the mask would pass to the next patient unseen
 
 
 @needs_scans

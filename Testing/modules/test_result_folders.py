@@ -13,6 +13,7 @@ import host
 from neuroonc.imaging.files import read_volume, write_volume
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.volume import Volume
+from neuroonc.reporting.folder import STAMP, origin_of, read_result
 from neuroonc.synthetic.patient import synthetic_patient
 from NeuroOncSlicer.provenance import study_files
 from support.command import refused, run
@@ -129,7 +130,11 @@ def test_a_series_keeps_its_findings_and_decisions(rano, synthetic, tmp_path):
     save(rano)
     slicer.mrmlScene.Clear(0)
     rano.settle()
+    stamp = {"inputs": "a cohort's"}
+    (out / "result.json").write_text(json.dumps(read_result(out) | {STAMP: stamp}))
     open_in(rano, out)
+    save(rano)
+    assert origin_of(stored(out)) == stamp and STAMP not in stored(out)
     assert (rano.rows(rano.ui.calls), rano.ui.review_status.text) == shown and rano.calls[1].startswith("PD")
     rano.screenshot("rano-opened.png")
 
@@ -138,18 +143,19 @@ def test_a_volume_from_slicers_database_is_known_by_its_series_until_it_is_moved
     scan = balls(centred_grid(side_mm=12), (9, (0, 0, 0), 4))
     files = write_series(scan, tmp_path, shuffle=False)
     node = host.load_dicom(files)
-    assert set(study_files({"t1c": node}).scans["t1c"].files) == set(files)
+    assert set(study_files({"t1c": node}, {}).scans["t1c"].files) == set(files)
     node.SetAndObserveTransformNodeID(
         slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode").GetID()
     )
-    assert study_files({"t1c": node}) is None
+    assert study_files({"t1c": node}, {}) is None
 
 
-def test_a_meningioma_from_dicom_goes_back_as_dicom(wizard, meningioma, tmp_path):
+def test_a_meningioma_from_dicom_goes_back_as_dicom(wizard, meningioma, tmp_path, capsys):
     write_series(meningioma.scans[Sequence.T1C], tmp_path / "export", description="t1 mprage post gad")
     write_volume(meningioma.truth, tmp_path / "mask.nii")
     out = tmp_path / "out"
-    run(out, "meningioma", tmp_path / "export", "--mask", tmp_path / "mask.nii", "--shape", "regular")
+    job = ["meningioma", tmp_path / "export", "--mask", tmp_path / "mask.nii", "--shape", "regular"]
+    run(out, *job)
     before = stored(out)
     open_in(wizard, out)
     assert wizard.step == 5
@@ -159,7 +165,16 @@ def test_a_meningioma_from_dicom_goes_back_as_dicom(wizard, meningioma, tmp_path
 
     wizard.choose(wizard.ui.location, "Falx")
     wizard.click(wizard.widget.panel.folders.ticks["dicom"])
-    save(wizard)
+    slicer.mrmlScene.RemoveNode(wizard.logic.inputs.node("study", "t1c"))
+    wizard.click(wizard.widget.panel.folders.save)
+    assert not wizard.ui.back.enabled  # it would cancel the saving
+    wizard.finish()
+    assert (out / "inputs.json").exists() and "edited" in refused(capsys, out, *job)
     assert stored(out)["gtr_probability"] > 0.99, wizard.ui.exported.text
     assert pydicom.dcmread(out / "seg.dcm").pixel_array.sum() == np.count_nonzero(meningioma.truth.values)
     wizard.screenshot("meningioma-opened.png")
+
+    for _ in range(4):
+        wizard.back()
+    open_in(wizard, tmp_path)
+    assert "holds no NeuroOnc result" in wizard.ui.message.text and wizard.logic.has_result

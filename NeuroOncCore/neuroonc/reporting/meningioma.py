@@ -42,6 +42,7 @@ class MeningiomaResult:
     model: CentreModel | None
     tumours: list[AssessedTumour]
     radiomics_settings: str | None = None  # the text of a parameter file; None for the paper's
+    revised: bool = False  # a reader has changed the answers or the tumours of a stored result
 
 
 def headline(result: AssessedTumour) -> str:
@@ -105,7 +106,7 @@ def meningioma_json(result: MeningiomaResult, *, confirmed: bool) -> dict[str, A
     return first | {
         "provisional": any(tumour["provisional"] for tumour in tumours),
         "warnings": [several] * (len(tumours) > 1) + tumours[0]["warnings"],
-        "edited": any(tumour["edited"] for tumour in tumours),
+        "edited": result.revised or any(tumour["edited"] for tumour in tumours),
         "confirmed": confirmed,
         "tumours": tumours,
         "settings": {
