@@ -1,5 +1,6 @@
 """Filling the visit table from loaded volumes, a Sequence, or files that a worker has read."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import date
@@ -19,6 +20,7 @@ from neuroonc.tables.dates import date_in_name
 from neuroonc.workflows.loading import LoadedSeries
 from NeuroOncSlicer.dicom import dicom_series
 from NeuroOncSlicer.provenance import add_scan
+from NeuroOncSlicer.segments import UNMEASURED
 from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.study_nodes import LABELS, several_patients
 from NeuroOncSlicer.volumes import Snapshot, add_volume, loaded_scans, loose_scan
@@ -124,7 +126,9 @@ def add_series(plan: Plan, series: LoadedSeries) -> None:
                 name += f", {source.name}" if isinstance(source, Series) else ""
                 plan.assign(key, sequence, add_scan(scan, name, source))
             if visit.labels is not None:
-                plan.assign(key, LABELS, add_volume(visit.labels, f"{visit.name} mask"))
+                plan.assign(key, LABELS, mask := add_volume(visit.labels, f"{visit.name} mask"))
+                if visit.unmeasured is not None:
+                    mask.SetAttribute(UNMEASURED, json.dumps(visit.unmeasured))
     if differing:
         raise InputError(
             f"Loaded, but the findings entered here were kept over the table's for {', '.join(differing)}."

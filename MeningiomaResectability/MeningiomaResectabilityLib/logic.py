@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -141,21 +141,13 @@ class MeningiomaResectabilityLogic(ModuleLogic):
 
     @property
     def edited(self) -> bool:
-        return self.has_result and (self._revised or any(tumour.edited for tumour in self._outlined()))
-
-    @property
-    def _revised(self) -> bool:
-        """New answers in an opened result are corrections too, which no rerun may overwrite."""
-        return (
-            bool(self.opened_from) and self.state.get("as_opened", self.fingerprint()) != self.fingerprint()
-        )
+        return self.has_result and any(tumour.edited for tumour in self._outlined())
 
     def assessment(self) -> MeningiomaResult:
         """Of the outlines as they stand now. A tumour with no outline yet is left out."""
-        result = assess_meningiomas(
+        return assess_meningiomas(
             self._prepared(), self._outlined(), self.model, self.state.get("radiomics_settings")
         )
-        return replace(result, revised=self._revised)
 
     def fingerprint(self) -> list:
         tumours = [[each.number, each.mass.digest, asdict(each.answers)] for each in self._outlined()]
@@ -184,7 +176,6 @@ class MeningiomaResectabilityLogic(ModuleLogic):
         for number, mass in masses.items():
             self.nodes.write(number, mass.mask)
         self.state.set("step", Step.REVIEW)
-        self.state.set("as_opened", None if opened.document["edited"] else self.fingerprint())
         return opened
 
     def hand_to_rano(self) -> None:

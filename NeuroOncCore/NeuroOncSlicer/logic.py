@@ -131,7 +131,8 @@ class ModuleLogic(ScriptedLoadableModuleLogic):
             )
 
     def _delivery(self, visits: Visits, **extras: Any) -> Delivery:
-        return Delivery(_studies(visits), origin=self.opened_from and self.state.get("origin"), **extras)
+        opened = {"reopened": True, "origin": self.state.get("origin")} if self.opened_from else {}
+        return Delivery(_studies(visits), **opened, **extras)
 
     def _note_saved(self, folder: Path) -> None:
         if (opened := self.opened_from) and opened[0] == folder.resolve():

@@ -14,7 +14,7 @@ from NeuroOncSlicer.volumes import add_node, from_image, to_image, to_world
 
 LABELMAP = slicer.vtkSegmentationConverter.GetSegmentationBinaryLabelmapRepresentationName()
 NON_ENHANCING = "non_enhancing"
-UNMEASURED = "NeuroOnc.Unmeasured"  # an attribute, so that a segmentation reused as a mask says what it lacks
+UNMEASURED = "NeuroOnc.Unmeasured"  # an attribute, so that a mask in our scheme says what it lacks
 # Where a reader lets segments overlap, the later one counts.
 LABELS = {
     label.name.lower(): label for label in (Label.OEDEMA, Label.CAVITY, Label.NECROSIS, Label.ENHANCING)

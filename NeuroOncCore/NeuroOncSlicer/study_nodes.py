@@ -91,9 +91,11 @@ class StudyNodes:
                 # This visit's own outline is shown in the common frame, but belongs where its scans lie.
                 own = node is self.state.node(f"{key}.segmentation")
                 images |= segments.our_maps(node, np.eye(4) if own else to_world(node))
-                scheme, unmeasured = OUR_SCHEME, json.loads(node.GetAttribute(segments.UNMEASURED) or "{}")
+                scheme = OUR_SCHEME
             else:
                 images[role] = segments.as_label_map(node)
+        if LABELS in nodes and (lacks := nodes[LABELS].GetAttribute(segments.UNMEASURED)):
+            scheme, unmeasured = OUR_SCHEME, json.loads(lacks)
         paths = {role: folder / f"{key}-{role}.nrrd" for role in images}
         for role, image in images.items():
             write_for_worker(image, paths[role])

@@ -10,18 +10,9 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.timing import measured, on_large_grid, until_it_changes
+from benchmarks.timing import measured, on_large_grid, seconds, until_it_changes
 
 SIZES = {"1 mm": "usual", "512 × 512 × 190": "large"}
-
-
-def seconds(action, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
 
 
 def write(folder):

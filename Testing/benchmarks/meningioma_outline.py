@@ -4,8 +4,6 @@ Testing/run --exec python Testing/benchmarks/meningioma_outline.py --help
 """
 
 import argparse
-import statistics
-import time
 from collections import Counter, defaultdict
 from itertools import islice
 from pathlib import Path
@@ -16,7 +14,7 @@ from scipy import ndimage
 
 from benchmarks import meningioma_outline_cases as cases
 from benchmarks import meningioma_outline_rivals as rivals
-from benchmarks.timing import on_large_grid
+from benchmarks.timing import on_large_grid, seconds
 from neuroonc.errors import InputError
 from neuroonc.imaging.files import read_volume
 from neuroonc.imaging.sequences import Sequence
@@ -152,15 +150,6 @@ def case(options):
         mask, doubts = clicked(head, click)
         result = f"Dice {overlap(mask, truth):.3f}, {mask.ml:.2f} of {truth.ml:.2f} ml" if mask else "refused"
         print(np.round(click, 1), result, *doubts)
-
-
-def seconds(work):
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
 
 
 def speed(_):

@@ -9,15 +9,25 @@ import time
 
 def measured(*arguments, repeats=3):
     """Median seconds from process start, and the largest peak in GB."""
-    seconds, peaks = [], []
+    times, peaks = [], []
     for _ in range(repeats):
         start = time.perf_counter()
         process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0, arguments
-        seconds.append(time.perf_counter() - start)
+        times.append(time.perf_counter() - start)
         peaks.append(usage.ru_maxrss * 1024 / 1e9)
-    return statistics.median(seconds), max(peaks)
+    return statistics.median(times), max(peaks)
+
+
+def seconds(action, repeats=3):
+    """The median, within this process."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
 
 
 def until_it_changes(read):

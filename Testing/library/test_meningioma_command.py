@@ -96,13 +96,13 @@ def test_bad_requests(study, meningioma, tmp_path, capsys):
 def test_a_centres_model_with_a_radiomic_term(study, meningioma, tmp_path):
     mask, model = tmp_path / "mask.nii", tmp_path / "model.json"
     write_volume(meningioma.truth, mask)
-    terms = {"original_shape_Flatness": 2, "volume_ml": -0.1, "age": 0.01}
+    terms = {"original_shape_Flatness": 2, "volume_ml": -0.1, "age": 0.01, "Solidity": 1}
     digest = radiomics.Extractor(radiomics.read_settings()).digest
     model.write_text(json.dumps(centre_model(terms, 0.5, digest)))
     arguments = ("meningioma", study, "--mask", mask, "--centre-model", model, "--value", "Age=61")
     result = run(tmp_path / "out", *arguments)
     flatness = baselines.read_features(tmp_path / "out")[0]["original_shape_Flatness"]
-    logit = 0.5 + 2 * flatness - 0.1 * meningioma.truth.ml + 0.61
+    logit = 0.5 + 2 * flatness - 0.1 * meningioma.truth.ml + 0.61 + result["tumours"][0]["solidity"]
     assert result["gtr_probability"] == pytest.approx(1 / (1 + np.exp(-logit)))
     (tmp_path / "other.yaml").write_text("setting: {binWidth: 25}\nfeatureClass: {shape: }")
     result = run(tmp_path / "out", *arguments, "--radiomics-settings", tmp_path / "other.yaml")

@@ -1,6 +1,10 @@
 """Volumes from Slicer's DICOM database, and an export as LongitudinalRANO's folder."""
 
+import highdicom as hd
+import numpy as np
+import pydicom
 import slicer
+from pydicom.sr.coding import Code
 
 import host
 from NeuroOncSlicer.dicom import dicom_series
@@ -78,3 +82,24 @@ def test_visits_from_the_database_and_from_an_export(rano, tmp_path):
         rano.finish()
         assert rano.rows(ui.visits) == rows and shown(ui.t1c, ui.t1, ui.flair) == chosen
     assert "more than one patient" in ui.message.text
+
+
+def test_a_segs_missing_parts_stay_unmeasured_through_a_table(rano, tmp_path):
+    files = write_series(noise(), tmp_path / "study", description="t1 post gad", shuffle=False)
+    scans = list(map(pydicom.dcmread, files))
+    enhancing = hd.seg.SegmentDescription(
+        1,
+        "Lesion",
+        Code("49755003", "SCT", "Abnormal"),
+        Code("C113842", "NCIt", "Enhancing Lesion"),
+        "MANUAL",
+    )
+    voxels = np.ones((len(scans), scans[0].Rows, scans[0].Columns), bool)
+    hd.seg.Segmentation(scans, voxels, "BINARY", [enhancing], hd.UID(), 9, hd.UID(), 1, *"MMVS").save_as(
+        tmp_path / "seg.dcm"
+    )
+    (tmp_path / "visits.csv").write_text("date,study,labels\n2025-01-01,study,seg.dcm")
+    rano.logic.load(tmp_path / "visits.csv")
+    rano.logic.wait()
+    taken = rano.logic.plan.take("visit1", tmp_path, "brats2021", []).files
+    assert taken.scheme == "neuroonc" and "whole" in taken.unmeasured and "enhancing" not in taken.unmeasured

@@ -22,6 +22,8 @@ from support.geometry import balls, centred_grid
 from support.panel import upper_half
 from support.real import write_study
 
+SAVED = {"saved_by_reader": True}
+
 
 def stored(folder):
     return json.loads((folder / "result.json").read_text(), parse_float=lambda text: round(float(text), 6))
@@ -51,7 +53,7 @@ def test_a_resection_is_corrected_and_no_rerun_overwrites_it(panel, synthetic, t
     open_in(panel, out)
     assert panel.residual_ml == round(before["residual_ml"], 2) and not panel.logic.inputs_changed
     save(panel)
-    assert stored(out) == before
+    assert stored(out) == before | SAVED
 
     inputs, outline = panel.logic.inputs, panel.logic.visits["pre"].node("segmentation")
     inputs.assign("pre", "labels", outline)  # as a mask, it lies where its scan does, not where it is shown
@@ -117,7 +119,7 @@ def test_a_series_keeps_its_findings_and_decisions(rano, synthetic, tmp_path):
         rano.calls == ["BASELINE", "NE (PD if new lesion B is accepted)"] and not rano.logic.segmenter.pending
     )
     save(rano)
-    assert stored(out) == before
+    assert stored(out) == before | SAVED
 
     day, lesion = date(2025, 4, 1), rano.logic.assessment().visits[1].lesions["A"]
     rano.logic.accept("B", day)
@@ -161,7 +163,7 @@ def test_a_meningioma_from_dicom_goes_back_as_dicom(wizard, meningioma, tmp_path
     assert wizard.step == 5
     wizard.run()
     save(wizard)
-    assert stored(out) == before and len(wizard.rows(wizard.ui.features)) == 107
+    assert stored(out) == before | SAVED and len(wizard.rows(wizard.ui.features)) == 107
 
     wizard.choose(wizard.ui.location, "Falx")
     wizard.click(wizard.widget.panel.folders.ticks["dicom"])
@@ -169,7 +171,7 @@ def test_a_meningioma_from_dicom_goes_back_as_dicom(wizard, meningioma, tmp_path
     wizard.click(wizard.widget.panel.folders.save)
     assert not wizard.ui.back.enabled  # it would cancel the saving
     wizard.finish()
-    assert (out / "inputs.json").exists() and "edited" in refused(capsys, out, *job)
+    assert (out / "inputs.json").exists() and "a reader has saved" in refused(capsys, out, *job)
     assert stored(out)["gtr_probability"] > 0.99, wizard.ui.exported.text
     assert pydicom.dcmread(out / "seg.dcm").pixel_array.sum() == np.count_nonzero(meningioma.truth.values)
     wizard.screenshot("meningioma-opened.png")

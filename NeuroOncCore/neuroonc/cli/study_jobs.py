@@ -8,9 +8,10 @@ from typing import Any
 
 from neuroonc.cli.study_arguments import check_study_extra
 from neuroonc.cli.terminal import check_out, close, print_table, progress_line
+from neuroonc.clinical.centre_model import RADIOMIC
 from neuroonc.research.intervals import Estimate
 from neuroonc.tables.patients import Patients
-from neuroonc.tables.predictors import RADIOMIC, read_meningioma_table
+from neuroonc.tables.predictors import read_meningioma_table
 
 _METRICS = {
     "auc": "AUC",

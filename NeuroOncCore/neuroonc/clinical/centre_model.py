@@ -14,6 +14,11 @@ from neuroonc.errors import InputError
 
 FORMAT_VERSION = 1
 KIND = "meningioma-logistic"
+RADIOMIC = re.compile(
+    r"(original|wavelet|log|square|exponential|gradient|lbp)[a-z\d-]*"
+    r"_(shape|shape2D|firstorder|glcm|gldm|glrlm|glszm|ngtdm)_[a-z\d]+",
+    re.IGNORECASE,
+)
 FEW_PATIENTS = 10
 _Z = 1.959964
 _RANGE_MARGIN = 0.1  # of the range: new patients often lie a little beyond a small table's extremes

@@ -1,7 +1,7 @@
 """Single meningiomas: telling them apart in a mask, and measuring each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,7 @@ TOUCHING_MM = 4  # gaps this small come from thick slices and uneven enhancement
 APART_MM = 20  # pieces that are nearer lie in one operative field
 SPECK_ML = 0.05
 SAME_TUMOUR = 0.5
+FIGURES = ("volume_ml", "longest_mm", "perpendicular_mm", "sphericity", "solidity")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,11 @@ class Mass:
     @cached_property
     def form(self) -> Form | None:
         return form_of(self.mask)
+
+    @property
+    def figures(self) -> dict[str, float | None]:
+        sizes = self.mask.ml, self.diameters.longest_mm, self.diameters.perpendicular_mm
+        return dict(zip(FIGURES, (*sizes, *(astuple(self.form) if self.form else (None, None))), strict=True))
 
     @cached_property
     def suggestion(self) -> Suggestion:

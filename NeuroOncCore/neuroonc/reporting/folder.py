@@ -29,6 +29,7 @@ MODEL, MAX_MODEL_BYTES = "model.json", 10_000_000
 NOTICE = "Research software, not a medical device."
 STAMP = "cohort"  # the key of what a cohort run made a result from. Saving it anywhere else drops the key.
 ORIGIN = "opened_from_cohort"  # in a reader's version, the stamp of the result that they opened
+REOPENED = "saved_by_reader"  # who may have changed findings, facts or answers, and no outline
 _WRITING, _WRITTEN = ".writing", ".written"
 _stamp: ContextVar[dict[str, str] | None] = ContextVar("stamp", default=None)
 
@@ -186,7 +187,7 @@ def _check(folder: Path, names: Iterable[str] = ()) -> None:
             ) from error
         if document.get("edited") or document.get("confirmed"):
             raise WouldOverwriteError(f"{folder} holds a result that a reader has edited or confirmed.")
-        if _stamp.get() and STAMP not in document:
+        if document.get(REOPENED) or (_stamp.get() and STAMP not in document):
             raise WouldOverwriteError(f"{folder} holds a result that a reader has saved.")
         if changed := _changed(folder):
             raise WouldOverwriteError(f"{folder / changed[0]} has been changed since it was written.")

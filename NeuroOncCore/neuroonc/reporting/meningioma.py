@@ -7,7 +7,7 @@ from typing import Any
 from neuroonc.clinical.centre_model import CentreModel
 from neuroonc.clinical.gross_total import Estimate, Prediction
 from neuroonc.clinical.meningioma import Answers, Site
-from neuroonc.measurement.meningioma import Mass, Origin
+from neuroonc.measurement.meningioma import FIGURES, Mass, Origin
 from neuroonc.measurement.radiomics import Features
 from neuroonc.measurement.visit import VisitRecord
 from neuroonc.reporting.folder import Table
@@ -42,7 +42,6 @@ class MeningiomaResult:
     model: CentreModel | None
     tumours: list[AssessedTumour]
     radiomics_settings: str | None = None  # the text of a parameter file; None for the paper's
-    revised: bool = False  # a reader has changed the answers or the tumours of a stored result
 
 
 def headline(result: AssessedTumour) -> str:
@@ -106,7 +105,7 @@ def meningioma_json(result: MeningiomaResult, *, confirmed: bool) -> dict[str, A
     return first | {
         "provisional": any(tumour["provisional"] for tumour in tumours),
         "warnings": [several] * (len(tumours) > 1) + tumours[0]["warnings"],
-        "edited": result.revised or any(tumour["edited"] for tumour in tumours),
+        "edited": any(tumour["edited"] for tumour in tumours),
         "confirmed": confirmed,
         "tumours": tumours,
         "settings": {
@@ -119,7 +118,7 @@ def meningioma_json(result: MeningiomaResult, *, confirmed: bool) -> dict[str, A
 
 
 def meningioma_tables(result: MeningiomaResult, document: dict[str, Any]) -> dict[str, Table]:
-    plain = ("volume_ml", "longest_mm", "perpendicular_mm", "sphericity", "solidity", "location")
+    plain = (*FIGURES, "location")
     answered = ("location_confirmed", "shape", "recurrent", "invasion", "gtr_probability")
     rows = [
         {"tumour": tumour["number"]}
@@ -145,12 +144,8 @@ def _tumour_json(result: AssessedTumour) -> dict[str, Any]:
     reasons |= {} if mass.form else dict.fromkeys(("sphericity", "solidity"), shape_line(mass))
     return {
         "number": tumour.number,
-        "volume_ml": mass.mask.ml,
-        "longest_mm": mass.diameters.longest_mm,
-        "perpendicular_mm": mass.diameters.perpendicular_mm,
+        **mass.figures,
         "diameters": diameters_json(mass.diameters),
-        "sphericity": mass.form and mass.form.sphericity,
-        "solidity": mass.form and mass.form.solidity,
         **asdict(tumour.answers),
         "location": result.site,
         "location_confirmed": tumour.answers.location is not None,

@@ -1,13 +1,12 @@
 """A centre's meningioma table: which columns may predict, under the names that the product gives them."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from neuroonc.clinical.centre_model import Variable, spelling
+from neuroonc.clinical.centre_model import RADIOMIC, Variable, spelling
 from neuroonc.clinical.meningioma import Site
 from neuroonc.errors import InputError, naming
 from neuroonc.tables.cells import YES_NO, choose, key, shown
@@ -65,11 +64,6 @@ _FLAGS = {
     },
 }
 _SEXES = {"female": "female, f, w, woman, weiblich", "male": "male, m, man, männlich"}
-RADIOMIC = re.compile(
-    r"(original|wavelet|log|square|exponential|gradient|lbp)[a-z\d-]*"
-    r"_(shape|shape2D|firstorder|glcm|gldm|glrlm|glszm|ngtdm)_[a-z\d]+",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)

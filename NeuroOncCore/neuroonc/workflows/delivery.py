@@ -13,7 +13,7 @@ from neuroonc.imaging.files import read_volume
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles
 from neuroonc.imaging.volume import Volume
-from neuroonc.reporting.folder import ORIGIN, Content, write_result
+from neuroonc.reporting.folder import ORIGIN, REOPENED, Content, write_result
 from neuroonc.reporting.inputs import INPUTS, inputs_file
 from neuroonc.reporting.report.patient import patient_line
 from neuroonc.reporting.summary import Summary, VisitSummary
@@ -24,14 +24,13 @@ NO_REPORT = 'The report needs Matplotlib and ReportLab. In NeuroOnc\'s folder, r
 
 @dataclass(frozen=True, eq=False)
 class Delivery:
-    studies: Mapping[str, StudyFiles] = field(
-        default_factory=dict
-    )  # where each visit's scans lie, by its key
+    studies: Mapping[str, StudyFiles] = field(default_factory=dict)  # each visit's scans, by its key
     report: bool = False
     dicom: bool = False
     identify: bool = False  # the report names the patient
     pictures: Mapping[str, Mapping[Sequence, Path]] = field(default_factory=dict)  # aligned scans, to draw
-    origin: dict[str, str] | None = None  # `origin_of` the result that a reader opened
+    reopened: bool = False  # a reader opened the result from its folder
+    origin: dict[str, str] | None = None  # `origin_of` it then
 
     def check(self) -> None:
         """Before the work, not after it."""
@@ -84,4 +83,5 @@ def deliver(
 
         files |= dicom_files(summary, delivery.studies)
     document = document | ({ORIGIN: delivery.origin} if delivery.origin else {})
+    document |= {REOPENED: True} if delivery.reopened else {}
     write_result(folder, summary.job, document | {"summary": summary.to_json()}, files, overwrite=overwrite)

@@ -19,6 +19,7 @@ from neuroonc.imaging.study import (
     is_export,
 )
 from neuroonc.imaging.volume import Volume
+from neuroonc.labels import OUR_SCHEME, Region
 from neuroonc.tables.dates import date_in_name
 from neuroonc.tables.visits import MAX_VISITS
 from neuroonc.workflows.exports import read_visits
@@ -34,6 +35,7 @@ class LoadedVisit:
     labels: Volume | None = None
     findings: Findings = field(default_factory=Findings)
     sources: dict[Sequence, Source] = field(default_factory=dict)
+    unmeasured: dict[Region, str] | None = None  # given only if `labels` is known to be in our scheme
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +82,9 @@ def _load(entries: list, progress: Progress) -> list[LoadedVisit]:
     for number, (name, day, files, findings) in enumerate(entries):
         progress(f"Reading visit {number + 1} of {len(entries)}", number / len(entries))
         with naming(name):
-            checked_mask(files)
+            files = checked_mask(files)
             scans = {sequence: read_volume(path) for sequence, path in files.scans.items()}
             labels = _mask(files.labels) if files.labels else None
-        visits.append(LoadedVisit(name, day, scans, labels, findings, files.scans))
+        lacks = files.unmeasured if files.scheme == OUR_SCHEME else None
+        visits.append(LoadedVisit(name, day, scans, labels, findings, files.scans, lacks))
     return visits

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from neuroonc.clinical.centre_model import CentreModel
+from neuroonc.clinical.centre_model import RADIOMIC, CentreModel, spelling
 from neuroonc.clinical.gross_total import ANSWERED_COLUMNS, Prediction, describe, predict
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Label
-from neuroonc.measurement.meningioma import numbered
+from neuroonc.measurement.meningioma import FIGURES, numbered
 from neuroonc.measurement.visit import VisitRecord
 from neuroonc.reporting.folder import Content
 from neuroonc.reporting.meningioma import (
@@ -24,9 +24,6 @@ from neuroonc.reporting.summaries import of_meningiomas
 from neuroonc.segmentation.quality import cut_off
 from neuroonc.workflows.delivery import Delivery, deliver
 from neuroonc.workflows.meningioma import PreparedHead
-
-SIZES = ("volume_ml", "longest_mm")
-FEATURE_CLASSES = ("shape", "shape2D", "firstorder", "glcm", "glrlm", "glszm", "ngtdm", "gldm")
 
 
 def assess_meningiomas(
@@ -46,15 +43,13 @@ def assess_meningiomas(
 
 
 def radiomic_columns(model: CentreModel | None) -> list[str]:
-    """PyRadiomics' names have three parts: the image type, the class and the feature."""
-    columns = model.columns if model else ()
-    return [name for name in columns if name.count("_") == 2 and name.split("_")[1] in FEATURE_CLASSES]
+    return list(filter(RADIOMIC.fullmatch, model.columns if model else ()))
 
 
 def typed_columns(model: CentreModel | None) -> list[str]:
     """What a centre's model needs and the reader must type."""
-    known = {*ANSWERED_COLUMNS, *SIZES, *radiomic_columns(model)}
-    return [name for name in (model.columns if model else ()) if name not in known]
+    known = set(map(spelling, (*ANSWERED_COLUMNS, *FIGURES, *radiomic_columns(model))))
+    return [name for name in (model.columns if model else ()) if spelling(name) not in known]
 
 
 def tumour_labels(result: MeningiomaResult) -> Volume:
@@ -97,8 +92,8 @@ def _assess(tumour: Tumour, record: VisitRecord, model: CentreModel | None) -> A
         doubts.append(f"The outline has {mass.pieces} separate pieces, which count as one tumour.")
     if site and (problem := _features_problem(tumour, model)):
         return AssessedTumour(tumour, site, Prediction(describe(model), reason=problem), doubts)
-    measured = dict(zip(SIZES, (mass.mask.ml, mass.diameters.longest_mm), strict=True))
-    measured |= {name: value for name, value in tumour.features.values.items() if value is not None}
+    values = mass.figures | tumour.features.values
+    measured = {name: value for name, value in values.items() if value is not None}
     if model and radiomic_columns(model) and model.radiomics_settings is None:
         doubts.append("The centre's table does not say which radiomics settings made its features.")
     return AssessedTumour(tumour, site, predict(replace(answers, location=site), measured, model), doubts)

@@ -11,7 +11,7 @@ def patient_line(sources: Iterable[object]) -> str:
     found = [source for source in sources if isinstance(source, Series)]
     if not found:
         raise InputError(
-            "Only DICOM scans say who the patient is, and these are not DICOM. Leave out --identify."
+            "Only DICOM scans say who the patient is, and these are not. Make the report without the name."
         )
     refuse_two_patients(found)
     patient = max(found, key=lambda series: series.day.toordinal() if series.day else 0).patient
