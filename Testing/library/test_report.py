@@ -266,7 +266,7 @@ def test_the_command(tmp_path, capsys, monkeypatch):
         result = run(tmp_path / job[0], *job, "--report")
         (text,) = pages(tmp_path / job[0] / "report.pdf")
         assert result["summary"]["headline"] in text and str(date.today()) in text and "Smith" not in text
-    assert "not DICOM" in refused(capsys, tmp_path / "out", "rano", table, "--identify")
+    assert "Only DICOM scans" in refused(capsys, tmp_path / "out", "rano", table, "--identify")
     monkeypatch.setattr(delivery, "find_spec", lambda name: name != "reportlab")
     assert "pip install" in refused(capsys, tmp_path / "out", "measure", tmp_path / "none.nii", "--report")
     assert not (tmp_path / "out").exists()

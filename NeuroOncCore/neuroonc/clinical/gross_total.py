@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from scipy.optimize import brentq
-
 from neuroonc.clinical.centre_model import CentreModel, spelling
 from neuroonc.clinical.meningioma import Answers, Shape, Site
 from neuroonc.errors import InputError
@@ -36,6 +34,8 @@ class Group:
     @property
     def estimate(self) -> Estimate:
         """Firth's fit with its profile interval. The model is saturated, so each group stands alone."""
+        from scipy.optimize import brentq  # late, or every job would wait a fifth of a second for it
+
         whole, left = self.gross_total + 0.5, self.patients - self.gross_total + 0.5
         best = whole / (whole + left)
 
