@@ -104,6 +104,7 @@ class Wizard:
     def go(self, step: Step) -> None:
         logic = self._logic
         self._panel.editor.put_down()
+        self._ui.exported.text = ""
         logic.state.set("step", step)
         logic.state.set("scan", SUBTRACTION if step is Step.SUBTRACTION else Sequence.T1C)
         if step is Step.REVIEW:

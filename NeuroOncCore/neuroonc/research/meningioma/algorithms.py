@@ -81,6 +81,7 @@ def _penalised(l1_ratio: float, task: Task) -> Result:
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.simplefilter("ignore", FutureWarning)  # liblinear goes in scikit-learn 1.12
         # Columns that the lasso drops tie at zero, and then go by their own AUC.
         ranking = np.lexsort([-_alone(task), -np.abs(tuned(task.features)[0])])[: task.most]
         fits = [(columns, *tuned(task.features[:, columns])) for columns in _growing(ranking)]
