@@ -17,9 +17,9 @@ from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import StudyFiles
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Stage
+from neuroonc.measurement.anatomy import ANATOMY
 from neuroonc.measurement.case import POST, PRE, VISIT_NAMES, Case
 from neuroonc.measurement.lesions import Lesion, find_lesions
-from neuroonc.measurement.resectability import ANATOMY
 from neuroonc.measurement.visit import Visit
 from neuroonc.reporting.folder import FORMAT_VERSION, check_format, read_model
 from neuroonc.reporting.resectability import Prediction

@@ -61,6 +61,12 @@ def test_points_a_box_and_a_second_tumour(wizard, monkeypatch, tmp_path):
     assert "99%" in ui.headline.text and ui.location.currentText == "Not confirmed"
 
     assert "not installed" in ui.features_status.text
+    with monkeypatch.context() as offline:
+        offline.setattr(host.extensions, "reachable", False)
+        offline.setattr(host.extensions, "requested", [])
+        host.answer(True)
+        wizard.click(ui.install_radiomics)
+        assert "could not be installed" in ui.message.text
     for agreed in (False, True):
         host.answer(agreed)
         wizard.click(ui.install_radiomics)

@@ -7,6 +7,7 @@ import numpy as np
 
 from neuroonc.imaging.volume import Volume
 
+ANATOMY = "anatomy"  # the map's name among a visit's evidence maps
 LEFT, BRAIN = 16, 32  # bits above a voxel's Structure
 
 

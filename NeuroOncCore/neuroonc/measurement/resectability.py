@@ -8,13 +8,12 @@ import numpy as np
 from neuroonc.imaging.morphology import components, pieces
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Label, Region
-from neuroonc.measurement.anatomy import Anatomy
+from neuroonc.measurement.anatomy import ANATOMY, Anatomy
 from neuroonc.measurement.outline import Outline
 from neuroonc.measurement.resectability_landmarks import Landmark, Landmarks
 from neuroonc.measurement.resectability_surfaces import Shell, Span
 from neuroonc.measurement.visit import Visit
 
-ANATOMY = "anatomy"  # its name among a visit's evidence maps
 NUDGE_MM = 0.01  # off the faces of the map's voxels, where rounding would depend on the voxel order
 SAMPLES = 200
 FINE_ML = 0.0005  # oedema has no edge as sharp as smaller voxels, and takes several times as long on them

@@ -6,8 +6,8 @@ from neuroonc.errors import InputError, naming
 from neuroonc.imaging.study import StudyFiles, read_scans, refuse_mixed
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import Region, Stage
+from neuroonc.measurement.anatomy import ANATOMY
 from neuroonc.measurement.case import PRE, VISIT_NAMES, Case
-from neuroonc.measurement.resectability import ANATOMY
 from neuroonc.measurement.visit import Evidence, Visit
 from neuroonc.segmentation.anatomy import find_anatomy
 from neuroonc.segmentation.preparation import PreparedStudy, align_studies, prepare

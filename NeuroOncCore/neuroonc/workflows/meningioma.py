@@ -17,7 +17,7 @@ from neuroonc.imaging.study import StudyFiles, checked_mask, read_scans
 from neuroonc.imaging.volume import Volume
 from neuroonc.labels import EACH_LABEL, Stage
 from neuroonc.measurement import radiomics
-from neuroonc.measurement.anatomy import Anatomy
+from neuroonc.measurement.anatomy import ANATOMY, Anatomy
 from neuroonc.measurement.meningioma import MAX_TUMOURS, Mass, Origin, apart_from, separate_tumours
 from neuroonc.measurement.visit import Evidence
 from neuroonc.reporting.summary import ONLY
@@ -31,7 +31,6 @@ from neuroonc.workflows.opening import Opened, open_result
 from neuroonc.workflows.progress import Progress, silent
 from neuroonc.workflows.segment import open_scans, outline_study
 
-ANATOMY = "anatomy"
 STORED_AS = {"t1c": "normalised"}  # among the evidence, where a sequence's name means the scan itself
 ENHANCING_PERCENT = 105  # of the brain's median
 
