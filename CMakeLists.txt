@@ -20,5 +20,25 @@ add_subdirectory(GliomaEOR)
 add_subdirectory(LongitudinalRANO)
 add_subdirectory(MeningiomaResectability)
 
+# PyRadiomics has no wheel for Slicer's Python, so the package brings it along and users need no compiler.
+# Slicer has its other dependencies. The versions are those that the tests run on.
+set(python_packages "${CMAKE_CURRENT_BINARY_DIR}/python-packages")
+add_custom_command(
+  OUTPUT "${python_packages}/radiomics/__init__.py"
+  COMMAND "${CMAKE_COMMAND}" -E rm -rf "${python_packages}"
+  COMMAND "${PYTHON_EXECUTABLE}" -m pip install --no-deps --no-compile --target "${python_packages}"
+    --constraint "${CMAKE_CURRENT_SOURCE_DIR}/requirements.lock"
+    pyradiomics-bhklab PyWavelets pykwalify docopt python-dateutil ruamel.yaml
+  DEPENDS requirements.lock
+  VERBATIM
+  )
+add_custom_target(PythonPackages ALL DEPENDS "${python_packages}/radiomics/__init__.py")
+install(
+  DIRECTORY "${python_packages}/"
+  DESTINATION "${Slicer_INSTALL_ROOT}${Slicer_BUNDLE_EXTENSIONS_LOCATION}${PYTHON_SITE_PACKAGES_SUBDIR}"
+  COMPONENT RuntimeLibraries
+  REGEX "python-packages/bin$" EXCLUDE
+  )
+
 include(${Slicer_EXTENSION_GENERATE_CONFIG})
 include(${Slicer_EXTENSION_CPACK})

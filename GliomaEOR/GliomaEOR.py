@@ -5,7 +5,7 @@ from typing import Any
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadableModuleTest
 
-from GliomaEORLib.layout import LAYOUT, PLANNING
+from GliomaEORLib.layout import LAYOUTS
 from NeuroOncSlicer.entry import ModuleWidget, describe
 
 
@@ -14,8 +14,7 @@ class GliomaEOR(ScriptedLoadableModule):
         super().__init__(parent)
         purpose = "Segments a glioma, for its resectability before surgery and the extent of resection after."
         source = "Zanier et al., Acta Neurochir 2023, and Marcus et al., Sci Rep 2020"
-        describe(parent, "Glioma EOR", purpose, source, LAYOUT)
-        slicer.app.connect("startupCompleted()", PLANNING.register)
+        describe(parent, "Glioma EOR", purpose, source, LAYOUTS)
 
 
 class GliomaEORWidget(ModuleWidget):

@@ -8,6 +8,7 @@ slicerMacroBuildScriptedModule(
     LongitudinalRANOLib/forms.py
     LongitudinalRANOLib/inputs_section.py
     LongitudinalRANOLib/layout.py
+    LongitudinalRANOLib/lesion_table.py
     LongitudinalRANOLib/lines.py
     LongitudinalRANOLib/logic.py
     LongitudinalRANOLib/plan.py

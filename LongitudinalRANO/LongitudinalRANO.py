@@ -5,7 +5,7 @@ from typing import Any
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadableModuleTest
 
-from LongitudinalRANOLib.layout import LAYOUT
+from LongitudinalRANOLib.layout import LAYOUTS
 from NeuroOncSlicer.entry import ModuleWidget, describe
 
 
@@ -15,7 +15,7 @@ class LongitudinalRANO(ScriptedLoadableModule):
         purpose = (
             "Measures and tracks lesions over a patient's visits, with calls that follow your corrections."
         )
-        describe(parent, "Longitudinal RANO", purpose, "Suter et al., Front Radiol 2023", LAYOUT)
+        describe(parent, "Longitudinal RANO", purpose, "Suter et al., Front Radiol 2023", LAYOUTS)
 
 
 class LongitudinalRANOWidget(ModuleWidget):

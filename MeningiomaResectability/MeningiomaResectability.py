@@ -5,7 +5,7 @@ from typing import Any
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadableModuleTest
 
-from MeningiomaResectabilityLib.layout import LAYOUT
+from MeningiomaResectabilityLib.layout import LAYOUTS
 from NeuroOncSlicer.entry import ModuleWidget, describe
 
 
@@ -13,7 +13,7 @@ class MeningiomaResectability(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
         purpose = "Outlines a meningioma from one click, and gives the chance of its gross total resection."
-        describe(parent, "Meningioma Resectability", purpose, "Musigmann et al., Sci Rep 2022", LAYOUT)
+        describe(parent, "Meningioma Resectability", purpose, "Musigmann et al., Sci Rep 2022", LAYOUTS)
 
 
 class MeningiomaResectabilityWidget(ModuleWidget):

@@ -350,6 +350,8 @@ slicerMacroBuildScriptedModule(
     neuroonc/workflows/training_set.py
     neuroonc/workflows/worker.py
   RESOURCES
+    NeuroOncSlicer/editor.ui
+    NeuroOncSlicer/frame.ui
     neuroonc/resources/models/README.md
     neuroonc/resources/models/anatomy.onnx
     neuroonc/resources/models/brain.onnx

@@ -12,9 +12,9 @@ permissions:
 
 jobs:
   slicer:
-    name: Self-tests in desktop Slicer
+    name: Click-through tests in desktop Slicer
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 60
     env:
       SLICER_VERSION: 5.12.3
     steps:
@@ -22,18 +22,18 @@ jobs:
       - name: Install Slicer
         run: |
           sudo apt-get update
-          sudo apt-get install -y xvfb libgl1-mesa-dri libglu1-mesa libpulse-mainloop-glib0 libnss3 \
+          sudo apt-get install -y libgl1-mesa-dri libglu1-mesa libpulse-mainloop-glib0 libnss3 \
             libasound2t64 qt5dxcb-plugin
           mkdir "$RUNNER_TEMP/slicer"
           curl --fail --location --retry 3 --output "$RUNNER_TEMP/slicer.tar.gz" \
             "https://download.slicer.org/download?os=linux&stability=release&version=$SLICER_VERSION"
           tar -xzf "$RUNNER_TEMP/slicer.tar.gz" -C "$RUNNER_TEMP/slicer" --strip-components 1
-          "$RUNNER_TEMP/slicer/bin/PythonSlicer" -m pip install onnxruntime
-          echo "$RUNNER_TEMP/slicer" >> "$GITHUB_PATH"
-      - name: Run the self-tests
-        run: |
-          xvfb-run -a Slicer --no-splash --testing --python-script "$PWD/Testing/self_tests.py" \
-            --additional-module-paths "$PWD"/{NeuroOncCore,GliomaEOR,LongitudinalRANO,MeningiomaResectability}
+      - run: Testing/run --slicer "$RUNNER_TEMP/slicer/Slicer"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: screenshots
+          path: Testing/output
 
   library:
     name: Library on ${{ matrix.os }}

@@ -15,7 +15,7 @@ from NeuroOncSlicer.visit_nodes import VisitNodes
 from NeuroOncSlicer.volumes import add_unsaved, to_world
 
 STRUCTURE_COLOUR, STRUCTURE_OPACITY = [0.2, 0.9, 1.0], 0.35
-FIELD_OF_VIEW_MM = 130
+ACROSS_MM = 130  # of the evidence view
 
 
 class Evidence:
@@ -29,7 +29,7 @@ class Evidence:
         if not (self._line and self._model and self._line.GetScene() and self._model.GetScene()):
             self.hide()
             self._line, self._model = _add_line(), _add_model()
-        views = [PLAN.node(TUMOUR), PLAN.node(EVIDENCE), PLAN.lower]
+        views = [PLAN.node(TUMOUR), PLAN.node(EVIDENCE), PLAN.other]
         for node in (self._line, self._model):
             node.SetAndObserveTransformNodeID(visit.scan().GetTransformNodeID())
         if structure and structure is not self._structure:
@@ -43,6 +43,7 @@ class Evidence:
             self._line.SetNthControlPointLabel(1, "")
             if view := PLAN.node(EVIDENCE):
                 _lay_along(view, transform_points(to_world(visit.scan()), span.ends))
+            PLAN.zoom(EVIDENCE, ACROSS_MM)
         if jump:
             PLAN.jump(TUMOUR, visit, span.ends.mean(0))
 
@@ -80,6 +81,3 @@ def _lay_along(view: Node, ends: np.ndarray) -> None:
     slicer.util.updateVTKMatrixFromArray(view.GetSliceToRAS(), to_ras)
     view.UpdateMatrices()
     name_orientation(view)
-    width, height, depth = view.GetFieldOfView()
-    scale = FIELD_OF_VIEW_MM / min(width, height)
-    view.SetFieldOfView(width * scale, height * scale, depth)

@@ -143,6 +143,11 @@ class GliomaEORLogic(ModuleLogic):
     def set_facts(self, **changes: Any) -> None:
         self.state.set("facts", asdict(replace(self.facts, **changes)))
 
+    def date(self, key: str) -> str | None:
+        """When a stored visit was scanned: as the reader stated it, or else by DICOM."""
+        stated = self.facts.scan_date if key == POST else None
+        return stated or self.state.get("dates", {}).get(key)
+
     @property
     def date_conflict(self) -> str | None:
         """Between the stated dates and the inputs' own."""

@@ -18,7 +18,6 @@ from NeuroOncSlicer.widgets import show_lines
 
 SIDES = {side: side.capitalize() for side in Dominant}
 BY_EYE = "From the ticks alone: no scan has been measured."
-DOUBTFUL = "color: #b36b00;"
 
 
 class ResectabilitySection:
@@ -91,7 +90,8 @@ class ResectabilitySection:
         )
         tick.enabled = not score.out_of_scope
         text.text = words.feature_text(prediction, name) if scanned else tick.toolTip
-        style = DOUBTFUL * (name in score.borderline + score.unknown and not score.out_of_scope)
+        doubtful = name in score.borderline + score.unknown and not score.out_of_scope
+        style = self._ui.caveats.styleSheet if doubtful else ""
         if text.styleSheet != style:
             text.styleSheet = style
         show.visible, show.checked = scanned, name == self._logic.evidence

@@ -30,7 +30,7 @@ class ResultSection:
 
     def refresh(self, result: resection.Assessment) -> None:
         ui = self._ui
-        ui.headline.text = ui.live.text = resection.headline(result)
+        ui.headline.text = resection.headline(result)
         show_lines(ui.verdict, resection.verdict_lines(result))
         show_lines(ui.caveats, resection.caveat_lines(result))
         fill_table(ui.extents, resection.table_rows(result), len(Basis))
@@ -51,5 +51,5 @@ class ResultSection:
 
     def release(self) -> None:
         ui = self._ui
-        ui.verdict.text = ui.caveats.text = ""
+        ui.verdict.text = ""
         fill_table(ui.extents, [], len(Basis))

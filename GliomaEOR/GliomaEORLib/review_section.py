@@ -33,7 +33,6 @@ class ReviewSection:
         ui.edit_pre.connect("clicked()", lambda: self._edit(PRE))
         ui.edit_post.connect("clicked()", lambda: self._edit(POST))
         ui.disagreement.connect("clicked(bool)", lambda ticked: logic.state.set("disagreement", ticked))
-        ui.undo.connect("clicked()", self.editor.undo)
 
     @property
     def _key(self) -> str:
@@ -56,6 +55,7 @@ class ReviewSection:
         if self._shown != shown:  # otherwise what the reader has set in the views stays
             self._shown = shown
             views.show_scans(logic, scan)
+        views.head_views(logic, scan)
         self.editor.edit(logic.visits[key].node("segmentation"), logic.visits[key].scan(scan))
         visits = [nodes.visit() for nodes in logic.stored_visits]
         ui.disagreement.enabled = any(visit.evidence.votes for visit in visits)

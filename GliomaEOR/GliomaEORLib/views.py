@@ -4,31 +4,49 @@ import numpy as np
 
 from GliomaEORLib.layout import LAYOUT, PLANNING
 from GliomaEORLib.logic import GliomaEORLogic
+from neuroonc.imaging.study import reference_sequence
 from neuroonc.labels import Region
-from neuroonc.measurement.case import POST, PRE
+from neuroonc.measurement.case import POST, PRE, VISIT_NAMES
 from neuroonc.reporting.styles import STYLES
-from NeuroOncSlicer.views import SliceViews, show_only_in
+from NeuroOncSlicer.views import InputView, InputViews, SliceViews, show_only_in
 
 PAIR, PLAN = SliceViews(LAYOUT), SliceViews(PLANNING)
 TUMOUR, EVIDENCE = PLANNING.slices
+PLANNING_PLANES = "Axial", "Coronal"
 SURFACES = {PRE: ([0.9, 0.82, 0.65], 0.3), POST: (STYLES["enhancing"].colour, 1.0)}  # colour and opacity
 
 
+def input_views(logic: GliomaEORLogic) -> InputViews | None:
+    """The two visits' chosen scans side by side, or one visit's in two planes."""
+    found = []
+    for key, title in VISIT_NAMES.items():
+        if sequence := reference_sequence(nodes := logic.inputs.nodes(key)):
+            found.append((nodes[sequence], (title, _day(logic.inputs.when(key)), sequence.display_name)))
+    if len(found) == 1:
+        return InputViews(PLANNING, tuple(InputView(*found[0], plane) for plane in PLANNING_PLANES))
+    return InputViews(LAYOUT, tuple(InputView(*each) for each in found)) if found else None
+
+
 def open_views(logic: GliomaEORLogic) -> None:
-    """Switch to the module's layout, and look at the largest remnant, or else at the tumour."""
+    """Switches to the module's layout, zooms to the tumour, and goes to the slice of the largest remnant."""
     if logic.planning:
-        PLAN.open(linked=False)
-        if view := PLAN.node(EVIDENCE):
-            view.SetOrientation("Coronal")
+        PLAN.open(PLANNING_PLANES, one_study=True)
     else:
-        PAIR.open(linked=logic.assessment().case.registration is not None)
-    keys = [key for key, nodes in logic.visits.items() if nodes.stored and _labels(logic, key)]
+        PAIR.open(["Axial", "Axial"], linked=logic.assessment().case.registration is not None)
+    keys = [key for key, nodes in logic.visits.items() if nodes.stored and _names(logic, key)]
+    largest = {key: max(logic.lesions(key), key=lambda each: each.mask.ml, default=None) for key in keys}
     for key in keys:
         align(logic, key)
         jump(logic, key, logic.visits[key].visit().record.grid.corners().mean(0), centred=True)
+    for key in reversed(keys):  # linked views end on the tumour before surgery
+        if lesion := largest[key]:
+            corners = lesion.mask.cropped().grid.corners()
+            jump(logic, key, corners.mean(0), centred=True)
+            for name in _names(logic, key):
+                _views(logic).zoom_to_lesion(name, np.ptp(corners, axis=0).max())
     for key in keys:
-        if lesions := logic.lesions(key):
-            jump(logic, key, max(lesions, key=lambda each: each.mask.ml).point_ras)
+        if lesion := largest[key]:
+            jump(logic, key, lesion.point_ras)
     draw_surfaces(logic, logic.basis.region)
     models = [logic.visits[key].node("surface") for key in keys]
     if model := next((model for model in models if model and model.GetPolyData().GetNumberOfPoints()), None):
@@ -36,38 +54,49 @@ def open_views(logic: GliomaEORLogic) -> None:
 
 
 def align(logic: GliomaEORLogic, key: str) -> None:
-    for label in _labels(logic, key):
-        _views(logic).align(label, logic.visits[key])
+    for name in _names(logic, key):
+        _views(logic).align(name, logic.visits[key])
 
 
 def jump(logic: GliomaEORLogic, key: str, point_ras: np.ndarray, *, centred: bool = False) -> None:
-    for label in _labels(logic, key):
-        _views(logic).jump(label, logic.visits[key], point_ras, centred=centred)
+    for name in _names(logic, key):
+        _views(logic).jump(name, logic.visits[key], point_ras, centred=centred)
 
 
 def show_scans(logic: GliomaEORLogic, scan: str) -> None:
-    shown = {label: n for key, n in logic.visits.items() if n.stored for label in _labels(logic, key)}
+    shown = {name: n for key, n in logic.visits.items() if n.stored for name in _names(logic, key)}
     _views(logic).show(shown, logic.stored_visits, scan)
+
+
+def head_views(logic: GliomaEORLogic, scan: str) -> None:
+    for key, nodes in logic.visits.items():
+        heading = (_day(logic.date(key)), nodes.scan_name(scan)) if nodes.stored else ("no scan",)
+        for name in _names(logic, key):
+            _views(logic).head(name, VISIT_NAMES[key], *heading)
 
 
 def show_disagreement(logic: GliomaEORLogic, region: Region, shown: bool) -> None:
     for key, nodes in logic.visits.items():
         node = nodes.disagreement(region) if shown and nodes.stored else nodes.node("disagreement")
-        show_only_in(node, [_views(logic).node(label) for label in _labels(logic, key)] if shown else [])
+        show_only_in(node, [_views(logic).node(name) for name in _names(logic, key)] if shown else [])
 
 
 def draw_surfaces(logic: GliomaEORLogic, region: Region) -> None:
     for key, nodes in logic.visits.items():
-        if nodes.stored and PAIR.lower:
-            show_only_in(nodes.surface(region, *SURFACES[key]), [PAIR.lower] if _labels(logic, key) else [])
+        if nodes.stored and PAIR.other:
+            show_only_in(nodes.surface(region, *SURFACES[key]), [PAIR.other] if _names(logic, key) else [])
+
+
+def _day(when: str | None) -> str | None:
+    return when and when[: len("YYYY-MM-DD")]
 
 
 def _views(logic: GliomaEORLogic) -> SliceViews:
     return PLAN if logic.planning else PAIR
 
 
-def _labels(logic: GliomaEORLogic, key: str) -> list[str]:
-    """Of the slice views that show this visit."""
+def _names(logic: GliomaEORLogic, key: str) -> list[str]:
+    """The slice views that show this visit."""
     if logic.planning:
         return [TUMOUR, EVIDENCE] if key == PRE else []
     return [list(LAYOUT.slices)[key == POST]]

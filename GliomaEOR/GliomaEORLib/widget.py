@@ -5,7 +5,9 @@ from typing import Any
 
 import slicer
 
+from GliomaEORLib import views
 from GliomaEORLib.inputs_section import InputsSection
+from GliomaEORLib.layout import LAYOUTS
 from GliomaEORLib.logic import GliomaEORLogic
 from GliomaEORLib.resectability_section import ResectabilitySection
 from GliomaEORLib.result_section import ResultSection
@@ -14,6 +16,8 @@ from neuroonc.measurement.case import POST, PRE
 from neuroonc.reporting import resectability
 from NeuroOncSlicer.panel import ModulePanel
 from NeuroOncSlicer.training_set import TrainingSet
+from NeuroOncSlicer.views import InputViews
+from NeuroOncSlicer.widgets import show_lines
 
 REPLACE_REVIEW = (
     "Running again replaces the result that you have reviewed. Your corrected segmentation stays in the "
@@ -26,11 +30,13 @@ KEEP_STATEMENTS = (
 
 
 class Panel(ModulePanel):
+    layouts = LAYOUTS
+
     def __init__(self, ui: Any, logic: GliomaEORLogic) -> None:
         super().__init__(ui, logic)
         self._inputs = InputsSection(self)
-        self._review = ReviewSection(ui, logic, self.editor, self._open_views_soon)
-        self._resectability = ResectabilitySection(self, self._open_views_soon)
+        self._review = ReviewSection(ui, logic, self.editor, self.open_views_soon)
+        self._resectability = ResectabilitySection(self, self.open_views_soon)
         self._result, self.training_set = ResultSection(ui, logic), TrainingSet(self)
 
     def show_inputs(self) -> tuple[str | None, str | None, list[str]]:
@@ -49,8 +55,7 @@ class Panel(ModulePanel):
         else:
             self._result.refresh_before(logic.visits[PRE].visit(), logic.basis, logic.facts.basis)
             doubts = prediction.doubts
-        if logic.planning:
-            self.ui.live.text = resectability.headline(prediction)
+        show_lines(self.ui.live, [resectability.headline(prediction)] if logic.planning else [])
         self._review.refresh()
         return ["provisional"] * bool(doubts) + ["of the earlier inputs"] * logic.inputs_changed
 
@@ -61,6 +66,9 @@ class Panel(ModulePanel):
         super().show_sections(has_result, running)
         self._resectability.refresh(running)
         self.training_set.refresh(has_result)
+
+    def input_views(self) -> InputViews | None:
+        return None if self.logic.has_result else views.input_views(self.logic)
 
     def open_views(self) -> None:
         self._review.open_views()

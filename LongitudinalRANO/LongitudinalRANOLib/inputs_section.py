@@ -8,14 +8,15 @@ import qt
 import slicer
 
 from LongitudinalRANOLib import sources
+from LongitudinalRANOLib.layout import LAYOUTS
 from neuroonc.clinical.course import Event, EventKind
 from neuroonc.errors import InputError
 from neuroonc.imaging.sequences import Sequence
 from neuroonc.imaging.study import reference_sequence
 from neuroonc.tables.dates import parse_dates
 from NeuroOncSlicer.panel import ModulePanel
-from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.study_nodes import LABELS, ROLES
+from NeuroOncSlicer.views import InputView, InputViews
 from NeuroOncSlicer.widgets import fill_table, prepare_table, quietly
 
 EVENTS = {
@@ -67,13 +68,18 @@ class InputsSection:
         selected = self._logic.state.get("selected")
         return selected if selected in keys else next(iter(keys), None)
 
-    @property
-    def preview(self) -> list[Node]:
+    def input_views(self) -> InputViews | None:
         """The scans of the first, the selected and the last visit."""
-        studies = {entry.key: self._plan.nodes(entry.key) for entry in self._plan.entries}
-        scans = {key: nodes[role] for key, nodes in studies.items() if (role := reference_sequence(nodes))}
-        listed = list(scans.values())
-        return [listed[0], scans.get(self._key or "", listed[0]), listed[-1]] if scans else []
+        views = {}
+        for entry in self._plan.entries:
+            if sequence := reference_sequence(nodes := self._plan.nodes(entry.key)):
+                views[entry.key] = InputView(
+                    nodes[sequence], (entry.date or "No date", sequence.display_name)
+                )
+        if not (keys := list(views)):
+            return None
+        shown = tuple(view for key, view in views.items() if key in (keys[0], self._key, keys[-1]))
+        return InputViews(LAYOUTS[len(shown) - 1], shown)
 
     def refresh(self) -> None:
         ui, plan, key, segmenter = self._ui, self._plan, self._key, self._logic.segmenter

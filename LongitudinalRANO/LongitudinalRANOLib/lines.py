@@ -15,7 +15,7 @@ COLOURS = {False: LINE_COLOUR, True: (0.2, 0.9, 1.0)}  # measured, and dragged
 MOVED_MM = 0.01  # a plain click also ends an interaction
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Drawn:
     name: str
     day: date
@@ -25,8 +25,12 @@ class Drawn:
 
 
 class Lines:
-    def __init__(self, on_drag: Callable[[str, date, Diameters], None]) -> None:
+    def __init__(
+        self, on_drag: Callable[[str, date, Diameters], None], on_cleared: Callable[[], None]
+    ) -> None:
+        """`on_cleared` should lead to `show`, which draws again what the reader has cleared or deleted."""
         self._on_drag = on_drag
+        self._on_cleared = on_cleared
         self._pairs: dict[tuple[Node, str], tuple[Node, Node]] = {}  # by view and lesion
         self._drawn: dict[tuple[Node, str], Drawn] = {}
 
@@ -35,13 +39,15 @@ class Lines:
 
     def show(self, wanted: Mapping[tuple[Node, str], Drawn]) -> None:
         for place, pair in list(self._pairs.items()):
-            if place not in wanted or not all(line.GetScene() for line in pair):
+            if place not in wanted or not all(map(_is_whole, pair)):
                 for line in self._pairs.pop(place):
                     remove_markup(line)
-        self._drawn = dict(wanted)
+        earlier, self._drawn = self._drawn, dict(wanted)
         for place, drawn in wanted.items():
             if place not in self._pairs:
                 self._pairs[place] = self._add(place, labelled=True), self._add(place, labelled=False)
+            elif drawn == earlier.get(place):
+                continue  # the reader may be dragging it
             for line, ends in zip(
                 self._pairs[place], (drawn.diameters.longest, drawn.diameters.perpendicular), strict=True
             ):
@@ -58,6 +64,7 @@ class Lines:
         line.SetNthControlPointLabel(1, "")
         line.SetFixedNumberOfControlPoints(True)
         line.AddObserver(line.PointEndInteractionEvent, lambda *_: self._released(place))
+        line.AddObserver(line.PointPositionUndefinedEvent, lambda *_: self._on_cleared())
         return line
 
     def _released(self, place: tuple[Node, str]) -> None:
@@ -67,6 +74,10 @@ class Lines:
             if found.perpendicular_mm > found.longest_mm:
                 found = Diameters(found.perpendicular, found.longest)
             self._on_drag(drawn.name, drawn.day, found)
+
+
+def _is_whole(line: Node) -> bool:
+    return bool(line.GetScene()) and line.GetNumberOfDefinedControlPoints() == 2
 
 
 def _ends(line: Node) -> np.ndarray:

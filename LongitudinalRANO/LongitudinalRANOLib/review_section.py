@@ -4,7 +4,9 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
+from LongitudinalRANOLib import lesion_table
 from LongitudinalRANOLib.forms import findings_form
+from LongitudinalRANOLib.lines import Lines
 from LongitudinalRANOLib.views import CourseViews
 from neuroonc.clinical.course import Findings
 from neuroonc.labels import Region
@@ -20,15 +22,18 @@ VISIBLE_LESIONS = 4
 class ReviewSection:
     def __init__(self, panel: ModulePanel) -> None:
         ui, logic = self._ui, self._logic = panel.ui, panel.logic
-        self._editor, self.views, self._scan = panel.editor, CourseViews(logic), ScanChoice(ui.scan, logic)
+        self._editor = panel.editor
+        self._scan = ScanChoice(ui.scan, logic)
+        self.views = CourseViews(logic, Lines(logic.set_lines, panel.changed))
         self._names: list[str] = []
-        self._listed: SeriesResult | None = None
+        self._listed: tuple | None = None
         self._findings = findings_form(
             panel, lambda **changes: logic.plan.set_findings(logic.plan.key_on(self.current.date), **changes)
         )
         panel.on(
             ui.lesions, "cellClicked(int,int)", lambda row, column: self.select(column - 1, self._names[row])
         )
+        panel.on(ui.specks, "clicked(bool)", lambda ticked: logic.state.set("specks", ticked))
         panel.on(ui.linked, "clicked(bool)", self._link)
         panel.on(ui.accept_lesion, "clicked(bool)", lambda ticked: logic.accept(*self._place, ticked))
         panel.on(ui.target, "clicked(bool)", lambda ticked: logic.set_target(*self._place, ticked))
@@ -46,8 +51,11 @@ class ReviewSection:
 
     @property
     def _lesion(self) -> str | None:
-        names, chosen = _doubtful_first(self._logic.assessment()), self._logic.state.get("lesion")
-        return chosen if chosen in names else next(iter(names), None)
+        result, chosen = self._logic.assessment(), self._logic.state.get("lesion")
+        if chosen in result.names:
+            return chosen
+        specks = lesion_table.specks(result)
+        return min(lesion_table.in_order(result), key=lambda name: name in specks, default=None)
 
     @property
     def _place(self) -> tuple[str | None, date]:
@@ -59,25 +67,22 @@ class ReviewSection:
         if visit >= 0:
             logic.state.set("current", logic.plan.key_on(logic.assessment().visits[visit].date))
         logic.state.set("lesion", lesion or self._lesion)
-        self.views.look_at(logic.assessment(), self.current, self._lesion)
+        self.open_views()
 
     def open_views(self) -> None:
         self.views.open(self._logic.assessment(), self.current, self._lesion)
 
     def refresh(self, result: SeriesResult) -> None:
         ui, current, name, scan = self._ui, self.current, self._lesion, self._scan.refresh()
-        if name != self._logic.state.get(
-            "lesion"
-        ):  # or a decision that reorders the list would move the selection
-            self._logic.state.set("lesion", name)
+        self._logic.state.set("lesion", name)  # or a decision that reorders the list would move the selection
         self.views.refresh(result, current, name, scan)
         nodes = self._logic.nodes_on(current.date)
         segment = "enhancing" if result.reading.regions[0] is Region.ENHANCING else "oedema"
         self._editor.edit(nodes.node("segmentation"), nodes.scan(scan), segment)
-        if self._listed is not result:
-            self._listed, self._names = result, _doubtful_first(result)
-            prepare_table(ui.lesions, ["Lesion", *(str(visit.date) for visit in result.visits)], fitted=True)
-            fill_table(ui.lesions, [_row(result, each) for each in self._names], VISIBLE_LESIONS)
+        ui.specks.checked = self._logic.state.get("specks", False)
+        if self._listed != (listed := (result, name, ui.specks.checked)):
+            self._listed = listed
+            self._list_lesions(result, name)
         if name:
             ui.lesions.setCurrentCell(self._names.index(name), result.visits.index(current) + 1)
         ui.linked.checked = self._logic.state.get("linked", False)
@@ -94,12 +99,22 @@ class ReviewSection:
         self._ui.override_reason.text = ""
         self._findings.show(Findings())
 
+    def _list_lesions(self, result: SeriesResult, selected: str | None) -> None:
+        ui, specks = self._ui, lesion_table.specks(result)
+        folded = set() if ui.specks.checked else set(specks) - {selected}
+        self._names = [name for name in lesion_table.in_order(result) if name not in folded]
+        prepare_table(ui.lesions, ["Lesion", *(str(visit.date) for visit in result.visits)], fitted=True)
+        fill_table(ui.lesions, [lesion_table.row(result, name) for name in self._names], VISIBLE_LESIONS)
+        ui.specks.visible, ui.specks.text = bool(specks), lesion_table.specks_text(result, specks)
+
     def _offer(self, result: SeriesResult, current: VisitResult, name: str | None) -> None:
         ui, lesion = self._ui, current.lesions.get(name or "") or TrackedLesion("", True)
         baseline = result.visit(current.call.baseline_date)
         at_baseline = baseline.lesions.get(name or "") if baseline else None
         ui.lesion.text = (
-            f"Lesion {name} on {current.date}: {_describe(lesion)}" if name else "No lesion was found."
+            f"Lesion {name} on {current.date}: {lesion_table.describe(lesion)}"
+            if name
+            else "No lesion was found."
         )
         ui.accept_lesion.enabled, ui.accept_lesion.checked = lesion.new, lesion.new and not lesion.proposal
         ui.target.enabled = bool(at_baseline and at_baseline.parts)
@@ -121,52 +136,3 @@ class ReviewSection:
     def _link(self, linked: bool) -> None:
         self._logic.state.set("linked", linked)
         self.open_views()
-
-
-def _doubtful_first(result: SeriesResult) -> list[str]:
-    def doubt(name: str) -> tuple[bool, bool]:
-        course = [visit.lesions[name] for visit in result.visits if name in visit.lesions]
-        return any(each.proposal for each in course), any(
-            part.flags for each in course for part in each.parts
-        )
-
-    return sorted(result.names, key=doubt, reverse=True)
-
-
-def _row(result: SeriesResult, name: str) -> list[str]:
-    target = any(
-        name in visit.call.targets for visit in result.visits if visit.call.baseline_date == visit.date
-    )
-    by_volume = result.reading.criteria.by_volume
-    return [
-        f"{name}, target" if target else name,
-        *(_cell(visit.lesions.get(name), by_volume) for visit in result.visits),
-    ]
-
-
-def _cell(lesion: TrackedLesion | None, by_volume: bool) -> str:
-    if not lesion or not lesion.parts:
-        return "–" if not lesion else f"in {lesion.merged_into}" if lesion.merged_into else "rejected"
-    lines = lesion.diameters
-    size = (
-        f"{lesion.volume_ml:.2f} ml" if by_volume else f"{lines.longest_mm:.0f}×{lines.perpendicular_mm:.0f}"
-    )
-    return size + (" new?" if lesion.proposal else " new" if lesion.new else " rim" if lesion.rim else "")
-
-
-def _describe(lesion: TrackedLesion) -> str:
-    if not lesion.parts:
-        return (
-            f"merged with {lesion.merged_into}."
-            if lesion.merged_into
-            else "rejected."
-            if lesion.rejected
-            else "absent."
-        )
-    lines = lesion.diameters
-    words = [f"{lines.longest_mm:.1f} × {lines.perpendicular_mm:.1f} mm"]
-    words += [f"{lesion.volume_ml:.2f} ml", *[f"{len(lesion.parts)} fragments"] * (len(lesion.parts) > 1)]
-    words += [f"counted as {lesion.product_mm2:.0f} mm²"] * (abs(lesion.product_mm2 - lines.product_mm2) > 1)
-    words += ["by your lines"] * bool(lesion.dragged) + ["a cavity's rim"] * lesion.rim
-    words += sorted({flag for part in lesion.parts for flag in part.flags})
-    return ", ".join(words) + (". A proposal: it counts once you accept it." if lesion.proposal else ".")

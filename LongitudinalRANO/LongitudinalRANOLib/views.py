@@ -1,11 +1,12 @@
-"""Baseline, nadir and current visit side by side, with their diameters, above the plot."""
+"""The current visit beside those that it is judged against, with their diameters, above the plot."""
 
-from LongitudinalRANOLib.layout import LAYOUT
+from datetime import date
+
+from LongitudinalRANOLib.layout import LAYOUTS
 from LongitudinalRANOLib.lines import Drawn, Lines
 from LongitudinalRANOLib.logic import LongitudinalRANOLogic
 from LongitudinalRANOLib.plot import Plot
 from neuroonc.reporting.course import SeriesResult, VisitResult
-from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.views import SliceViews
 
 MAX_LINES = 10  # lesions in each view, the largest first
@@ -13,73 +14,86 @@ MIN_LINE_MM = 5
 
 
 class CourseViews:
-    def __init__(self, logic: LongitudinalRANOLogic) -> None:
-        self._logic, self.slices = logic, SliceViews(LAYOUT)
-        self.lines, self._plot = Lines(logic.set_lines), Plot()
+    def __init__(self, logic: LongitudinalRANOLogic, lines: Lines) -> None:
+        self._logic = logic
+        self.lines = lines
+        self._plot = Plot()
+        self._days: list[date] = []  # of the visits that the views were opened on
         self._shown: tuple | None = None
-        self._drawn: tuple | None = None
-        self._inputs: list[Node] = []
-
-    def show_inputs(self, scans: list[Node]) -> None:
-        """One for each view, until there is a result."""
-        if scans and scans != self._inputs:
-            if not self._inputs:
-                self.slices.open(linked=False)
-            for label, scan in zip(LAYOUT.slices, scans, strict=True):
-                self.slices.show_centred(label, scan)
-        self._inputs = scans
+        self._plotted: tuple | None = None
 
     def open(self, result: SeriesResult, current: VisitResult, lesion: str | None) -> None:
-        self.slices.open(
-            linked=self._logic.state.get("linked", False), orientation=result.reading.ruler.plane.title()
-        )
-        self._shown = self._drawn = None
-        for label, visit in self._visits(result, current).items():
-            centre = visit.placed.visit.record.grid.corners().mean(0)
-            self.slices.jump(label, self._logic.nodes_on(visit.date), centre, centred=True)
-        self.look_at(result, current, lesion)
-
-    def look_at(self, result: SeriesResult, current: VisitResult, lesion: str | None) -> None:
-        """Each view goes to its visit's measured slice; linked, all go to the current one's."""
-        visits = self._visits(result, current)
-        seen = next(
-            (v for v in (current, *result.visits) if lesion in v.lesions and v.lesions[lesion].present), None
-        )
-        for label, visit in visits.items():
-            self.slices.align(label, self._logic.nodes_on(visit.date))
-            source = visit if lesion in visit.lesions and visit.lesions[lesion].present else seen
-            if source and lesion:
-                self.slices.jump(label, self._logic.nodes_on(source.date), source.lesions[lesion].point_ras)
+        """Zooms each view to the lesion, on its visit's measured slice; if linked, on the current one's."""
+        slices, visits = _arranged(result, current)
+        plane = result.reading.ruler.plane.title()
+        slices.open([plane] * len(visits), linked=self._logic.state.get("linked", False))
+        self._days = [visit.date for visit in visits.values()]
+        self._shown = self._plotted = None
+        seen = {
+            visit.date: visit.lesions[lesion]
+            for visit in (current, *result.visits)
+            if lesion and lesion in visit.lesions and visit.lesions[lesion].present
+        }
+        widest_mm = max((each.diameters.longest_mm for each in seen.values() if each.parts), default=0)
+        for name, visit in visits.items():
+            nodes = self._logic.nodes_on(visit.date)
+            if seen:
+                day = visit.date if visit.date in seen else next(iter(seen))
+                slices.jump(name, self._logic.nodes_on(day), seen[day].point_ras, centred=True)
+                slices.zoom_to_lesion(name, widest_mm)
+            else:
+                slices.jump(name, nodes, visit.placed.visit.record.grid.corners().mean(0), centred=True)
+            slices.align(name, nodes)
 
     def refresh(self, result: SeriesResult, current: VisitResult, lesion: str | None, scan: str) -> None:
-        visits = self._visits(result, current)
-        nodes = {label: self._logic.nodes_on(visit.date) for label, visit in visits.items()}
+        slices, visits = _arranged(result, current)
+        if self._days != [visit.date for visit in visits.values()]:
+            self.open(result, current, lesion)
+        nodes = {name: self._logic.nodes_on(visit.date) for name, visit in visits.items()}
         shown = (scan, [each.node("segmentation") for each in (*nodes.values(), *self._logic.stored_visits)])
         if self._shown != shown:  # otherwise what the reader has set in the views stays
             self._shown = shown
-            self.slices.show(nodes, self._logic.stored_visits, scan)
-        if self._drawn != (result, current, lesion):
-            self._drawn = result, current, lesion
-            self.lines.show(
-                {
-                    (view, drawn.name): drawn
-                    for label, visit in visits.items()
-                    if (view := self.slices.node(label))
-                    for drawn in _lines_of(visit, lesion, nodes[label].scan().GetTransformNodeID())
-                }
-            )
-            if plot := self.slices.lower:
-                self._plot.show(plot, result, current.call.nadir_date)
+            slices.show(nodes, self._logic.stored_visits, scan)
+        for name, visit in visits.items():
+            slices.head(name, _role(visit, current), visit.date, nodes[name].scan_name(scan))
+        self.lines.show(
+            {
+                (view, drawn.name): drawn
+                for name, visit in visits.items()
+                if (view := slices.node(name))
+                for drawn in _lines_of(visit, lesion, nodes[name].scan().GetTransformNodeID())
+            }
+        )
+        if self._plotted != (result, current) and (plot := slices.other):
+            self._plotted = result, current
+            self._plot.show(plot, result, current.call.nadir_date)
 
     def release(self) -> None:
-        self._shown = self._drawn = None
+        self._days = []
+        self._shown = self._plotted = None
         self.lines.show({})
         self._plot.clear()
 
-    def _visits(self, result: SeriesResult, current: VisitResult) -> dict[str, VisitResult]:
-        baseline = result.visit(current.call.baseline_date)
-        visits = (baseline, result.visit(current.call.nadir_date) or baseline, current)
-        return {label: visit for label, visit in zip(LAYOUT.slices, visits, strict=True) if visit}
+
+def _arranged(result: SeriesResult, current: VisitResult) -> tuple[SliceViews, dict[str, VisitResult]]:
+    """The views, and the visit in each. No visit is shown twice, and a spare view takes the previous one."""
+    call = current.call
+    days = {day for day in (call.baseline_date, call.nadir_date, current.date) if day}
+    if len(days) == 2:
+        days.add(max((visit.date for visit in result.visits if visit.date < current.date), default=min(days)))
+    visits = [visit for visit in result.visits if visit.date in days]
+    layout = LAYOUTS[len(visits) - 1]
+    return SliceViews(layout), dict(zip(layout.slices, visits, strict=True))
+
+
+def _role(visit: VisitResult, current: VisitResult) -> str:
+    """What a visit is to the current one."""
+    is_nadir = visit is not current and visit.date == current.call.nadir_date
+    if visit.date == current.call.baseline_date:
+        return "Baseline, nadir" if is_nadir else "Baseline"
+    if visit is current:
+        return "Current"
+    return "Nadir" if is_nadir else "Previous"
 
 
 def _lines_of(visit: VisitResult, selected: str | None, transform_id: str | None) -> list[Drawn]:

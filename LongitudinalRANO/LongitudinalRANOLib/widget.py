@@ -7,11 +7,13 @@ import slicer
 
 from LongitudinalRANOLib.forms import SettingsForm
 from LongitudinalRANOLib.inputs_section import InputsSection
+from LongitudinalRANOLib.layout import LAYOUTS
 from LongitudinalRANOLib.logic import LongitudinalRANOLogic
 from LongitudinalRANOLib.review_section import ReviewSection
 from neuroonc.reporting import course
 from NeuroOncSlicer.panel import ModulePanel
 from NeuroOncSlicer.training_set import TrainingSet
+from NeuroOncSlicer.views import InputViews
 from NeuroOncSlicer.widgets import fill_table, prepare_table, show_lines
 
 REPLACE_CORRECTED = (
@@ -22,6 +24,8 @@ VISIBLE_CALLS = 8
 
 
 class Panel(ModulePanel):
+    layouts = LAYOUTS
+
     def __init__(self, ui: Any, logic: LongitudinalRANOLogic) -> None:
         super().__init__(ui, logic)
         self._inputs, self._settings, self.review = (
@@ -30,22 +34,24 @@ class Panel(ModulePanel):
             ReviewSection(self),
         )
         self.training_set = TrainingSet(self)
+        ui.confirm.text = "I have reviewed the outlines and confirm these calls"
+        ui.inputs_section.connect("contentsCollapsed(bool)", self.changed)
         self.on(ui.calls, "cellClicked(int,int)", lambda row: self.review.select(row))
 
     def show_inputs(self) -> tuple[str | None, str | None, list[str]]:
         self._inputs.refresh()
         self._settings.refresh()
-        self.review.views.show_inputs([] if self.logic.has_result else self._inputs.preview)
         segmenter = self.logic.segmenter
         self.ui.inputs_section.enabled = not self.logic.running
         waiting = len(segmenter.pending)
         hints = [f"{waiting} visit(s) still to be segmented."] if waiting and self.logic.has_result else []
-        return None, segmenter.missing or (None if waiting else "Every visit is segmented."), hints
+        idle = not waiting and not self.ui.inputs_section.collapsed  # which holds the Run button
+        return None, segmenter.missing or ("Every visit is segmented." if idle else None), hints
 
     def show_result(self) -> list[str]:
         ui, result, current = self.ui, self.logic.assessment(), self.review.current
         self.review.refresh(result)
-        ui.headline.text = ui.live.text = course.headline(current)
+        ui.headline.text = course.headline(current)
         ui.reason.text = current.call.reason
         show_lines(ui.caveats, current.notes)
         show_lines(ui.episodes, course.episode_lines(result))
@@ -62,17 +68,19 @@ class Panel(ModulePanel):
         super().show_sections(has_result, running)
         self.training_set.refresh(has_result)
 
+    def input_views(self) -> InputViews | None:
+        return None if self.logic.has_result else self._inputs.input_views()
+
     def open_views(self) -> None:
         self.review.open_views()
 
     def release(self) -> None:
         self.review.release()
-        self.ui.reason.text = self.ui.caveats.text = self.ui.episodes.text = ""
+        self.ui.reason.text = self.ui.episodes.text = ""
         fill_table(self.ui.calls, [], 1)
 
     def forget_inputs(self) -> None:
         self._inputs.forget()
-        self.review.views.show_inputs([])
 
     def on_run(self) -> None:
         corrected = len(self.logic.corrected_and_pending)

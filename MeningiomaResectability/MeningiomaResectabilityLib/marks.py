@@ -64,10 +64,27 @@ class Marks:
         application.GetSelectionNode().SetActivePlaceNodeID(node.GetID())
         application.GetInteractionNode().SwitchToSinglePlaceMode()
 
-    def stop_placing(self) -> None:
+    @property
+    def placing(self) -> str | None:
+        """The kind that the next click in a view places."""
         application = slicer.app.applicationLogic()
-        if application.GetSelectionNode().GetActivePlaceNodeID() in [n.GetID() for n in self._nodes.values()]:
-            application.GetInteractionNode().SwitchToViewTransformMode()
+        mouse, active = (
+            application.GetInteractionNode(),
+            application.GetSelectionNode().GetActivePlaceNodeID(),
+        )
+        if mouse.GetCurrentInteractionMode() != mouse.Place:
+            return None
+        return next((kind for kind, node in self._nodes.items() if node.GetID() == active), None)
+
+    def toggle(self, kind: str) -> None:
+        if kind == self.placing:
+            self.stop_placing()
+        else:
+            self.place(kind)
+
+    def stop_placing(self) -> None:
+        if self.placing:
+            slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
 
     def _add(self, kind: str, views: list[Node]) -> Node:
         node = add_markup(

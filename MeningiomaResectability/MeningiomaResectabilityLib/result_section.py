@@ -11,8 +11,10 @@ from neuroonc.clinical.meningioma import Shape, Site
 from neuroonc.measurement import radiomics
 from neuroonc.reporting import meningioma as words
 from neuroonc.workflows.meningioma_assessment import typed_columns
-from NeuroOncSlicer.dependencies import install_radiomics
+from neuroonc.workflows.progress import Progress
+from NeuroOncSlicer.dependencies import ensure_radiomics
 from NeuroOncSlicer.form import Form
+from NeuroOncSlicer.logic import Done
 from NeuroOncSlicer.panel import ModulePanel
 from NeuroOncSlicer.widgets import fill_table, prepare_table, show_lines
 
@@ -24,7 +26,6 @@ VISIBLE_FEATURES = 8
 
 class ResultSection:
     def __init__(self, panel: ModulePanel) -> None:
-        self._panel, self._restart_due = panel, False
         ui, logic = self._ui, self._logic = panel.ui, panel.logic
         choices: dict[str, dict] = {"location": SITES, "shape": SHAPES, "recurrent": SAID, "invasion": SAID}
         self._form = Form(panel, logic.tumours.answer, choices=choices)
@@ -33,7 +34,7 @@ class ResultSection:
         panel.on(ui.value_name, "activated(int)", self._show_value)
         panel.on(ui.value, "editingFinished()", self._read_value)
         panel.on(ui.compute_features, "clicked()", lambda: panel.start(logic.compute_features))
-        panel.on(ui.install_radiomics, "clicked()", self._install)
+        ui.install_radiomics.connect("clicked()", lambda: panel.start(self._install_and_compute))
         panel.on(
             ui.choose_settings,
             "clicked()",
@@ -63,7 +64,7 @@ class ResultSection:
 
     def release(self) -> None:
         ui = self._ui
-        ui.site_evidence.text = ui.shape_aids.text = ui.basis.text = ui.caveats.text = ui.value.text = ""
+        ui.site_evidence.text = ui.shape_aids.text = ui.basis.text = ui.value.text = ""
         fill_table(ui.features, [], 1)
 
     def _show_features(self, features: radiomics.Features) -> None:
@@ -73,13 +74,11 @@ class ResultSection:
             for name, value in features.values.items()
         ]
         fill_table(ui.features, rows, VISIBLE_FEATURES)
-        ui.features.visible, ui.install_radiomics.visible = bool(rows), not (installed or self._restart_due)
+        ui.features.visible, ui.install_radiomics.visible = bool(rows), not installed
         ui.compute_features.visible = installed and logic.features_due and not logic.running
         ui.papers_settings.enabled = own = bool(logic.state.get("radiomics_settings"))
         made = f"{len(rows)} features, with " + ("your settings." if own else "the paper's settings.")
-        ui.features_status.text = (
-            "Restart Slicer to use PyRadiomics." if self._restart_due else features.reason or made
-        )
+        ui.features_status.text = features.reason or made
 
     def _list_values(self) -> None:
         ui, names = self._ui, typed_columns(self._logic.model)
@@ -107,9 +106,9 @@ class ResultSection:
         tumours = self._logic.tumours
         tumours.answer(location=self._logic.nodes.masses()[tumours.current.number].suggestion.site)
 
-    def _install(self) -> None:
-        install_radiomics()
-        self._restart_due = True
+    def _install_and_compute(self, progress: Progress, done: Done) -> None:
+        ensure_radiomics()
+        self._logic.compute_features(progress, done)
 
     def _to_rano(self) -> None:
         self._logic.hand_to_rano()

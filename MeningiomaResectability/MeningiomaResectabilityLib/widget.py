@@ -6,6 +6,7 @@ from typing import Any
 import slicer
 
 from MeningiomaResectabilityLib.inputs import STUDY
+from MeningiomaResectabilityLib.layout import LAYOUTS
 from MeningiomaResectabilityLib.logic import MeningiomaResectabilityLogic
 from MeningiomaResectabilityLib.result_section import ResultSection
 from MeningiomaResectabilityLib.steps import TITLES, Step
@@ -16,6 +17,7 @@ from neuroonc.reporting.meningioma import size_line
 from NeuroOncSlicer.form import SCHEME_NAMES, Form
 from NeuroOncSlicer.panel import ModulePanel
 from NeuroOncSlicer.study_nodes import BRAIN_MASK, LABELS
+from NeuroOncSlicer.views import InputViews
 from NeuroOncSlicer.widgets import quietly
 
 ROLES = (Sequence.T1C, Sequence.T1, LABELS, BRAIN_MASK)
@@ -23,6 +25,8 @@ SCHEMES = {None: SCHEME_NAMES[None], EACH_LABEL: "Each label is one tumour"} | S
 
 
 class Panel(ModulePanel):
+    layouts = LAYOUTS
+
     def __init__(self, ui: Any, logic: MeningiomaResectabilityLogic) -> None:
         super().__init__(ui, logic)
         self.wizard, self._result = Wizard(self), ResultSection(self)
@@ -40,7 +44,6 @@ class Panel(ModulePanel):
             with quietly(getattr(self.ui, role)) as selector:
                 selector.setCurrentNode(inputs.node(STUDY, role))
         self._options.show(inputs.options)
-        self.wizard.show_input()
         self.wizard.take_marks()
         changed = "The scans or the model have changed since. The first step's Next prepares them anew."
         return None, self.wizard.missing, [changed] * self.logic.inputs_changed
@@ -52,6 +55,7 @@ class Panel(ModulePanel):
         mass = self.logic.nodes.masses().get(number)
         self.ui.live.text = size_line(mass) if mass else ""
         if step is not Step.RESULT:
+            self.ui.caveats.text = ""
             return []
         tumours = self.logic.assessment().tumours
         self._result.refresh(current := next(each for each in tumours if each.tumour.number == number))
@@ -66,11 +70,18 @@ class Panel(ModulePanel):
         for each in Step:
             getattr(ui, f"{each.name.lower()}_page").visible = each is step
         ui.scans_page.enabled = ui.export_section.enabled = not running
-        ui.review_page.enabled = step is Step.REVIEW  # for the editor's keys
+        # The last step has the tools too, so that a correction shows in the result.
+        ui.review_page.visible = ui.review_page.enabled = ui.card.visible = step >= Step.REVIEW
+        ui.review_advice.visible = step is Step.REVIEW
+        for widget in (ui.headline, ui.review_status, ui.confirm, ui.export_section):
+            widget.visible = step is Step.RESULT
         ui.view_bar.visible, ui.tumour_bar.visible = step > Step.SCANS, step >= Step.POINT
         ui.live.visible = step >= Step.REVIEW
         ui.tumour_bar.enabled = not self.logic.saving  # it and Back cancel whatever is running
         ui.back.enabled, ui.run.visible = step > Step.SCANS and not self.logic.saving, step < Step.RESULT
+
+    def input_views(self) -> InputViews | None:
+        return self.wizard.input_views()
 
     def open_views(self) -> None:
         self.wizard.views.open_on_head()
@@ -82,11 +93,10 @@ class Panel(ModulePanel):
 
     def forget_inputs(self) -> None:
         self.ui.value.text = ""
-        self.wizard.views.show_input(None)
 
     def on_run(self) -> None:
         self.attempt(self.wizard.next)
 
     def exit(self) -> None:
         super().exit()
-        self.wizard.marks.stop_placing()
+        self.wizard.leave()

@@ -1,6 +1,7 @@
 """Moving between the steps, and the pages that lead to an outline."""
 
 from collections.abc import Callable
+from datetime import date
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ import slicer
 
 from MeningiomaResectabilityLib.head_nodes import segment_id
 from MeningiomaResectabilityLib.inputs import STUDY
+from MeningiomaResectabilityLib.layout import LAYOUT
 from MeningiomaResectabilityLib.marks import BOX, EXCLUDE, INCLUDE, Marks
 from MeningiomaResectabilityLib.steps import Step, preparation_lines
 from MeningiomaResectabilityLib.views import Views
@@ -16,10 +18,13 @@ from neuroonc.imaging.sequences import Sequence
 from neuroonc.measurement import radiomics
 from neuroonc.segmentation.meningioma.hints import Hints
 from neuroonc.workflows.progress import Progress
+from NeuroOncSlicer.dicom import dicom_series
 from NeuroOncSlicer.logic import Done
 from NeuroOncSlicer.panel import ModulePanel
 from NeuroOncSlicer.scan_choice import ScanChoice
 from NeuroOncSlicer.scan_nodes import SUBTRACTION
+from NeuroOncSlicer.state import Node
+from NeuroOncSlicer.views import InputView, InputViews
 from NeuroOncSlicer.widgets import quietly, show_lines
 
 START_AFRESH = (
@@ -38,7 +43,7 @@ class Wizard:
         self._scan, self._marks_moved, self._editing = ScanChoice(ui.scan, logic), False, False
         panel.on(ui.back, "clicked()", self.back)
         for kind in (INCLUDE, EXCLUDE, BOX):
-            panel.on(getattr(ui, f"place_{kind}"), "clicked()", partial(self.marks.place, kind))
+            panel.on(getattr(ui, f"place_{kind}"), "clicked()", partial(self.marks.toggle, kind))
         panel.on(ui.clear_points, "clicked()", self._clear_points)
         panel.on(ui.draw_instead, "clicked()", lambda: self.go(Step.REVIEW))
         panel.on(ui.threshold, "valueChanged(int)", lambda value: logic.outliner.set_threshold(value))
@@ -47,6 +52,9 @@ class Wizard:
         panel.on(ui.add_tumour, "clicked()", self._add_tumour)
         panel.on(ui.remove_tumour, "clicked()", self._remove_tumour)
         self._segment = ""
+        self._click_due = True  # on arriving at step 3, the next click in a view places a point
+        mouse = slicer.app.applicationLogic().GetInteractionNode()
+        panel.addObserver(mouse, mouse.InteractionModeChangedEvent, panel.changed)
         panel.addObserver(panel.editor.settings(), "ModifiedEvent", self._on_segment)
 
     @property
@@ -111,9 +119,9 @@ class Wizard:
         logic.state.set("scan", SUBTRACTION if step is Step.SUBTRACTION else Sequence.T1C)
         if step is Step.REVIEW:
             logic.nodes.add_segment(logic.tumours.current.number)
+        self.leave()
         if step is Step.POINT and not (logic.outliner.has_hints or self._outlined):
-            self.marks.show(logic.tumours.current.hints, self.views.slices)
-            self.marks.place(INCLUDE)
+            self.views.zoom_out()
         if step >= Step.REVIEW:
             self.look_at_tumour()
         if step is Step.RESULT and radiomics.installed() and logic.features_due and not logic.running:
@@ -121,11 +129,19 @@ class Wizard:
 
     def look_at_tumour(self) -> None:
         if mass := self._logic.nodes.masses().get(self._logic.tumours.current.number):
-            self.views.look_at(mass.diameters.longest.mean(0))
+            self.views.look_at_tumour(mass)
 
-    def show_input(self) -> None:
-        unprepared = self.step is Step.SCANS and self._needs_preparing
-        self.views.show_input(self._logic.inputs.node(STUDY, Sequence.T1C) if unprepared else None)
+    def input_views(self) -> InputViews | None:
+        """The chosen T1c, while it is still to be prepared."""
+        scan = self._logic.inputs.node(STUDY, Sequence.T1C)
+        if not (scan and self.step is Step.SCANS and self._needs_preparing):
+            return None
+        heading = _day(scan), Sequence.T1C.display_name
+        return InputViews(LAYOUT, tuple(InputView(scan, (plane, *heading), plane) for plane in LAYOUT.slices))
+
+    def leave(self) -> None:
+        self.marks.stop_placing()
+        self._click_due = True
 
     def take_marks(self) -> None:
         """Once the markups' own events are over: Slicer is still placing the point while it sends them."""
@@ -135,7 +151,7 @@ class Wizard:
             logic.cancel()
             logic.outliner.set_hints(hints)
             if logic.outliner.has_hints:
-                self._panel.start(self._then(logic.survey, self._look_at_click))
+                self._panel.start(self._then(logic.survey, self._look_at_click, self._forget_lone_click))
 
     def refresh(self) -> None:
         ui, logic, step, entry = self._ui, self._logic, self.step, self._logic.tumours.current
@@ -147,9 +163,22 @@ class Wizard:
             self.marks.show(entry.hints, self.views.slices)
         else:
             self.marks.clear()
+        if step is Step.POINT and self._click_due:
+            self._click_due = False
+            self.marks.place(INCLUDE)
+        for kind in (INCLUDE, EXCLUDE, BOX):
+            getattr(ui, f"place_{kind}").checked = kind == self.marks.placing
         scan, lines = self._scan.refresh(), mass.diameters if mass and step is Step.RESULT else None
-        self.views.refresh(scan, logic.nodes.show_preview(preview), lines)
-        if step is Step.REVIEW:
+        if self.input_views():
+            self.views.hide_result()
+        else:
+            self.views.refresh(
+                scan,
+                _day(logic.inputs.used(STUDY).get(Sequence.T1C)),
+                logic.nodes.show_preview(preview),
+                lines,
+            )
+        if step >= Step.REVIEW:
             self._edit(entry.number, scan)
         if found := logic.outliner.survey:
             with quietly(ui.threshold) as slider:
@@ -165,6 +194,7 @@ class Wizard:
         self.marks.clear()
         self.views.release()
         self._marks_moved, self._editing = False, False
+        self._click_due = True
         self._ui.preparation.text = self._ui.preview.text = ""
 
     @property
@@ -181,15 +211,17 @@ class Wizard:
             return True
 
     def _then(
-        self, job: Callable[[Progress, Done], None], action: Callable[[], None]
+        self,
+        job: Callable[[Progress, Done], None],
+        action: Callable[[], None],
+        if_refused: Callable[[], None] = lambda: None,
     ) -> Callable[[Progress, Done], None]:
         """The job, followed by the action if it succeeds."""
 
         def start(progress: Progress, done: Done) -> None:
             def finished(error: InputError | None) -> None:
                 try:
-                    if not error:
-                        action()
+                    (if_refused if error else action)()
                 except InputError as refusal:  # a node that it needs was deleted meanwhile
                     error = refusal
                 done(error)
@@ -202,6 +234,13 @@ class Wizard:
         hints = self._logic.tumours.current.hints
         if len(hints.include) < 2 and not hints.exclude and (points := hints.include or hints.box):
             self.views.look_at(np.mean(points, axis=0))
+
+    def _forget_lone_click(self) -> None:
+        """A first click that found no tumour makes way for the next."""
+        hints = self._logic.tumours.current.hints
+        if hints == Hints(include=hints.include[:1]):
+            self._logic.outliner.set_hints(Hints())
+            self._click_due = True
 
     def _list_tumours(self) -> None:
         tumours, masses, combo = self._logic.tumours, self._logic.nodes.masses(), self._ui.tumour
@@ -230,7 +269,7 @@ class Wizard:
     def _on_segment(self, *_: object) -> None:
         """The editor's own signal would miss the keys that choose a segment."""
         earlier, self._segment = self._segment, self._ui.editor.currentSegmentID()
-        if self._segment != earlier and self._editing and self.step is Step.REVIEW:
+        if self._segment != earlier and self._editing and self.step >= Step.REVIEW:
             for entry in self._logic.tumours.entries:
                 if self._segment == segment_id(entry.number):
                     self._logic.tumours.select(entry.number)
@@ -258,3 +297,8 @@ class Wizard:
             self._forget_strokes()
             self._logic.remove_tumour()
             self.go(Step.REVIEW if self._outlined else Step.POINT)
+
+
+def _day(scan: Node | None) -> date | None:
+    series = dicom_series(scan) if scan else None
+    return series.day if series else None

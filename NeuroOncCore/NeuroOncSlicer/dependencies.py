@@ -2,21 +2,41 @@
 
 import subprocess
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import slicer
 
 from neuroonc.errors import InputError
 from NeuroOncSlicer.workers import workers
 
 RUNTIME = ["onnxruntime>=1.20"]
 REPORT = ["matplotlib>=3.9", "reportlab>=4.2"]
+RADIOMICS = ["pyradiomics-bhklab==3.1.4"]
 SLICERS_OWN = ("numpy", "pillow")  # which must stay as they are
-RADIOMICS = "SlicerRadiomics"
+# The oldest systems for which some release in RUNTIME has a wheel.
+RUNTIME_PLATFORMS = {
+    "win_amd64",
+    "win_arm64",
+    "macosx_13_0_universal2",
+    "manylinux_2_27_x86_64",
+    "manylinux_2_27_aarch64",
+}
+NO_WHEEL = (
+    "ONNX Runtime, which runs the networks, is not made for this system. It needs macOS 13, 64-bit Windows, "
+    "or a Linux with glibc 2.27, or anything later. Update the system, or use another computer."
+)
+CHECK_NETWORK = "Check the network or proxy and try again."
+NEEDS_COMPILER = "That needs the network and a C compiler. NeuroOnc's extension package has it built in and needs neither."
 
 
 def ensure_runtime() -> None:
+    """Installs ONNX Runtime unless Slicer has any build of it: pip would write ours over a GPU build."""
+    from packaging.tags import platform_tags  # late, so that a module opens sooner
+
+    if find_spec("onnxruntime"):
+        return
+    if RUNTIME_PLATFORMS.isdisjoint(platform_tags()):
+        raise InputError(NO_WHEEL)
     _ensure(RUNTIME, "the networks need", "ONNX Runtime")
 
 
@@ -24,7 +44,12 @@ def ensure_report() -> None:
     _ensure(REPORT, "the report needs", "Matplotlib and ReportLab")
 
 
-def _ensure(requirements: list[str], need: str, name: str) -> None:
+def ensure_radiomics() -> None:
+    """Compiles PyRadiomics, for modules that run from a checkout."""
+    _ensure(RADIOMICS, "the features need", "PyRadiomics", NEEDS_COMPILER)
+
+
+def _ensure(requirements: list[str], need: str, name: str, remedy: str = CHECK_NETWORK) -> None:
     import slicer.packaging  # late, so that a module opens sooner
 
     if slicer.packaging.pip_check(requirements):
@@ -40,29 +65,8 @@ def _ensure(requirements: list[str], need: str, name: str) -> None:
         try:
             slicer.packaging.pip_ensure(requirements, constraints=constraints, requester="NeuroOnc")
         except subprocess.CalledProcessError as error:
-            raise InputError(
-                f"{name} could not be installed. Check the network or proxy and run again. {by_hand}"
-            ) from error
+            raise InputError(f"{name} could not be installed. {remedy} {by_hand}") from error
         except RuntimeError as error:
             raise InputError(f"Nothing was run: {need} {name}, and the installation was declined.") from error
     if not slicer.packaging.pip_check(requirements):
         raise InputError(f"{need.capitalize()} {name}. {by_hand}")
-
-
-def install_radiomics() -> None:
-    """From Slicer's catalogue, as pip would need a compiler. It can be used once Slicer has restarted."""
-    if not slicer.util.confirmOkCancelDisplay(
-        f"PyRadiomics comes with the {RADIOMICS} extension. Download and install it now?"
-    ):
-        raise InputError("PyRadiomics was not installed. The published model does not need it.")
-    manager = slicer.app.extensionsManagerModel()
-    if not manager:
-        raise InputError(f"This Slicer has no Extensions Manager to install {RADIOMICS} from.")
-    interactive, manager.interactive = manager.interactive, False  # or it would ask again
-    installed = manager.installExtensionFromServer(RADIOMICS, False)
-    manager.interactive = interactive
-    if not installed:
-        raise InputError(
-            f"{RADIOMICS} could not be installed: the network is down, or the catalogue has no build of it "
-            "for this Slicer. The command `neuroonc meningioma` computes the same features."
-        )

@@ -1,5 +1,7 @@
 """What the modules' entry files share. Slicer imports those at every start, so this imports nothing heavy."""
 
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import slicer
@@ -8,20 +10,30 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 from NeuroOncSlicer.layouts import Layout
 
 
-def describe(module: Any, title: str, help_text: str, source: str, layout: Layout) -> None:
+def describe(module: Any, title: str, help_text: str, source: str, layouts: Iterable[Layout]) -> None:
     module.title, module.categories = title, ["NeuroOnc"]
     module.dependencies = ["NeuroOncCore", "Segmentations", "SegmentEditor"]
     module.contributors = ["The NeuroOnc developers"]
     module.helpText = f"{help_text} Research software, not a medical device."
     module.acknowledgementText = f"After {source}. The models are for non-commercial research only."
-    slicer.app.connect("startupCompleted()", layout.register)
+    for layout in layouts:
+        slicer.app.connect("startupCompleted()", layout.register)
+
+
+def load_form(name: str) -> Any:
+    return slicer.util.loadUI(str(Path(__file__).with_name(f"{name}.ui")))
 
 
 class ModuleWidget(ScriptedLoadableModuleWidget):
     def mount(self, logic: Any, panel_class: type) -> None:
-        root = slicer.util.loadUI(self.resourcePath(f"UI/{self.moduleName}.ui"))
-        self.layout.addWidget(root)
-        self.ui, self.logic = slicer.util.childWidgetVariables(root), logic
+        """Builds the panel: the module's own form scrolls inside the frame, and holds the editor."""
+        frame, editor = (load_form(name) for name in ("frame", "editor"))
+        own = slicer.util.loadUI(self.resourcePath(f"UI/{self.moduleName}.ui"))
+        slicer.util.findChild(own, "editor_area").layout().addWidget(editor)
+        slicer.util.findChild(frame, "work").setWidget(own)
+        self.layout.addWidget(frame)
+        self.ui = slicer.util.childWidgetVariables(frame)
+        self.logic = logic
         self.panel = panel_class(self.ui, logic)
 
     def enter(self) -> None:

@@ -1,7 +1,7 @@
 """What every module's panel does: follow the scene, run jobs, and show or withhold the result."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from typing import Any
 
@@ -14,15 +14,19 @@ from neuroonc.workflows.progress import Progress
 from NeuroOncSlicer.editor import EmbeddedEditor
 from NeuroOncSlicer.folders import Folders
 from NeuroOncSlicer.headers import HeaderReader
+from NeuroOncSlicer.layouts import Layout, leave_our_layouts
 from NeuroOncSlicer.logic import Done
 from NeuroOncSlicer.model_chooser import ModelChooser
 from NeuroOncSlicer.segments import EDIT_EVENTS
-from NeuroOncSlicer.state import Node
+from NeuroOncSlicer.state import OURS, Node
+from NeuroOncSlicer.views import InputViews
 from NeuroOncSlicer.volumes import hide_orphans, share_voxels
 from NeuroOncSlicer.widgets import show_lines
 from NeuroOncSlicer.workers import workers
 
 SETTLE_MS = 5  # one brush stroke sends several events
+CAVEATS_SHARE = 0.12  # of the panel's height, at most
+CARD_MARGINS = 14  # pixels
 ORPHANED = "The scene that was opened has replaced a result. Its segmentations are still there, hidden."
 INTERRUPTED = "Opening a scene has stopped the job that was running. Start it again."
 DAMAGED = "What this module stored in the scene is damaged, or from a newer NeuroOnc. Close the scene."
@@ -35,12 +39,17 @@ class ModulePanel(VTKObservationMixin):
     Messages go into labels, not Slicer's dialogs, which copy their text into the log.
     """
 
+    layouts: Sequence[Layout]
+
     def __init__(self, ui: Any, logic: Any) -> None:
         super().__init__()
         self.ui, self.logic = ui, logic
-        self.editor = EmbeddedEditor(ui.editor, logic.moduleName)
+        self.editor = EmbeddedEditor(ui, logic.moduleName)
         self.message: str | None = None
-        self._entered = self._unfolded = self._views_due = False
+        self._entered = self._unfolded = False
+        self._views_due = True
+        self._input_views: InputViews | None = None
+        self._segmentations: list[Node] = []  # all that the scene holds
         self._unproven = bool(logic.getParameterNode().GetParameterCount())  # from a file, and not yet shown
         self._watched: list[tuple[Node, Any]] = []
         self._headers = HeaderReader(self.changed)
@@ -48,9 +57,11 @@ class ModulePanel(VTKObservationMixin):
         ui.example.connect("clicked()", lambda: self.start(logic.load_example))
         ui.run.connect("clicked()", self._on_run)
         ui.cancel.connect("clicked()", self._on_cancel)
-        ui.reset_views.connect("clicked()", self._open_views_soon)
+        ui.reset_views.connect("clicked()", self.open_views_soon)
         ui.confirm.connect("clicked(bool)", logic.confirm)
         self.folders, self.model = Folders(self), ModelChooser(self)
+        ui.card.setBackgroundRole(qt.QPalette.Base)
+        self.addObserver(self.editor.settings(), "ModifiedEvent", self.editor.show_segments)
         scene = slicer.mrmlScene
         self.addObserver(scene, scene.StartCloseEvent, self._on_scene_going)
         self.addObserver(scene, scene.StartImportEvent, self._on_scene_coming)
@@ -69,7 +80,12 @@ class ModulePanel(VTKObservationMixin):
     def show_details(self) -> None:
         """What can wait until the result's numbers are on the screen."""
 
+    def input_views(self) -> InputViews | None:
+        """The chosen scans, if the views should show those rather than a result."""
+        raise NotImplementedError
+
     def open_views(self) -> None:
+        """Switches to the result's layout, and looks at what matters most."""
         raise NotImplementedError
 
     def release(self) -> None:
@@ -85,6 +101,8 @@ class ModulePanel(VTKObservationMixin):
 
     def enter(self) -> None:
         self._entered = True
+        if not any(layout.showing for layout in self.layouts):
+            self._views_due = True
         workers().expect(self.logic.moduleName, True)
         self.refresh()
 
@@ -146,17 +164,23 @@ class ModulePanel(VTKObservationMixin):
         except InputError as error:
             self._release()
             self.ui.run.enabled = self.ui.export_button.enabled = self.folders.save.enabled = False
+            self.ui.card.visible = False
             show_lines(self.ui.message, [str(error)])
             self._timer.stop()
 
     def _show(self) -> None:
         ui, running = self.ui, self.logic.running
         self._watch()
-        mistyped, missing, hints = (
-            (None, READING, []) if self._headers.busy_with_new() else self.show_inputs()
-        )
+        if self._headers.busy_with_new():
+            mistyped, missing, hints = None, READING, []
+        else:
+            mistyped, missing, hints = self.show_inputs()
+            if (input_views := self.input_views()) != self._input_views:
+                self._input_views = input_views
+                self._views_due = True
         shown, problem = self._try_result()
         self.show_sections(shown, running)
+        self._fit_caveats()
         self.editor.offer_keys()
         ui.run.enabled = not (running or mistyped or missing)
         ui.confirm.enabled = not mistyped
@@ -168,23 +192,28 @@ class ModulePanel(VTKObservationMixin):
 
     def show_sections(self, has_result: bool, running: bool) -> None:
         ui = self.ui
-        sections = (ui.review_section, ui.result_section, ui.export_section)
-        for section in sections:
+        ui.card.visible = ui.export_section.visible = has_result
+        for section in (ui.review_section, ui.result_section, ui.card, ui.export_section):
             section.enabled = has_result and not running  # an edit made now would be replaced unasked
         if self._unfolded != has_result:
             self._unfolded = ui.inputs_section.collapsed = has_result
-            for section in sections:
-                section.collapsed = not has_result
+            ui.review_section.collapsed = ui.result_section.collapsed = not has_result
+
+    def _fit_caveats(self) -> None:
+        """They stand above the confirmation, and scroll where they would crowd out the tools."""
+        ui = self.ui
+        ui.caveat_area.visible = bool(ui.caveats.text)
+        needed = ui.caveats.heightForWidth(ui.work.width - CARD_MARGINS)
+        ui.caveat_area.setFixedHeight(max(min(needed, round(CAVEATS_SHARE * ui.frame.height)), 0))
 
     def _try_result(self) -> tuple[bool, str | None]:
         """Whether there is one to show, and if a stored one cannot be shown, why."""
         try:
+            self._open_views_if_due()
             if not self.logic.has_result:
                 self._release()
                 return False, None
-            if self._views_due:
-                self._views_due = False
-                self.open_views()
+            self._restore_outlines()
             remarks, confirmed = self.show_result(), self.logic.confirmed
         except InputError as error:
             self._release()
@@ -195,6 +224,29 @@ class ModulePanel(VTKObservationMixin):
         self._details.start()
         return True, None
 
+    def _open_views_if_due(self) -> None:
+        if not self._views_due:
+            return
+        self._views_due = False
+        if self._input_views:
+            self._input_views.show()
+        elif self.logic.has_result:
+            self.open_views()
+        else:
+            leave_our_layouts()
+
+    def _restore_outlines(self) -> None:
+        """Shows every segment again after a segmentation has come or gone.
+
+        Slicer's slice controllers then take up another one, and hide segments that their last one lacked.
+        """
+        segmentations = slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
+        if segmentations != self._segmentations:
+            self._segmentations = segmentations
+            for node in segmentations:
+                if node.GetAttribute(OURS):
+                    node.GetDisplayNode().SetAllSegmentsVisibility(True)
+
     def _show_details(self) -> None:
         if self._entered and not self._timer.active:  # or the refresh that is due will ask again
             self.show_details()
@@ -203,7 +255,8 @@ class ModulePanel(VTKObservationMixin):
         self._details.stop()
         self.editor.release()
         self.release()
-        self.ui.headline.text = self.ui.review_status.text = self.ui.live.text = self.ui.exported.text = ""
+        for label in ("headline", "live", "review_status", "caveats", "exported"):
+            getattr(self.ui, label).text = ""
         self.ui.confirm.checked = False
 
     def _watch(self) -> None:
@@ -222,7 +275,9 @@ class ModulePanel(VTKObservationMixin):
 
     def _on_scene_going(self, *_: Any) -> None:
         self.removeObservers(self._on_edit)
-        self._watched, self.message, self._views_due = [], None, False
+        self._watched, self._segmentations = [], []
+        self.message = self._input_views = None
+        self._views_due = True
         self._headers.cancel()
         with suppress(InputError), unless_damaged(DAMAGED):
             self.logic.forget()
@@ -242,7 +297,7 @@ class ModulePanel(VTKObservationMixin):
         self.message = ORPHANED if hide_orphans(self.logic.getParameterNode()) else self.message
         self.changed()
 
-    def _open_views_soon(self) -> None:
+    def open_views_soon(self) -> None:
         self._views_due = True
         self.changed()
 

@@ -4,9 +4,7 @@ from typing import Any
 
 from neuroonc.imaging.sequences import Sequence
 from NeuroOncSlicer.logic import ModuleLogic
-from NeuroOncSlicer.scan_nodes import SUBTRACTION
-
-SCANS = {sequence.value: sequence.display_name for sequence in Sequence} | {SUBTRACTION: "T1c minus T1"}
+from NeuroOncSlicer.scan_nodes import SCANS
 
 
 class ScanChoice:

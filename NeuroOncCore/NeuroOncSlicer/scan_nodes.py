@@ -20,6 +20,7 @@ from NeuroOncSlicer.state import OURS, Node, State
 from NeuroOncSlicer.volumes import Snapshot, add_node, add_volume, has_image, local_volume
 
 SUBTRACTION = "subtraction"
+SCANS = {sequence.value: sequence.display_name for sequence in Sequence} | {SUBTRACTION: "T1c minus T1"}
 SUBTRACTION_WINDOW = (-20, 100)  # percent of the brain's median
 
 
@@ -52,6 +53,10 @@ class ScanNodes:
     def scan(self, name: str = Sequence.T1C) -> Node:
         """The aligned copy of a scan, or else of the reference."""
         return self.node(name) or self._needed(self.evidence().record.reference)
+
+    def scan_name(self, name: str) -> str:
+        """What the reader calls the scan that `scan` gives."""
+        return SCANS[name if self.node(name) else self.evidence().record.reference]
 
     @property
     def sources(self) -> dict[str, Any]:

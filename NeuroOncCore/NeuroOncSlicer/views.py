@@ -1,118 +1,172 @@
-"""A layout's slice views. Every method does nothing where there are none."""
+"""A layout's views. Every method does nothing where there are none."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import qt
 import slicer
 
+from neuroonc.imaging.volume import transform_points
 from NeuroOncSlicer.layouts import Layout
 from NeuroOncSlicer.scan_nodes import ScanNodes
 from NeuroOncSlicer.state import Node
-from NeuroOncSlicer.volumes import to_world
+from NeuroOncSlicer.volumes import nearest_voxel, to_world
 
-FIELD_OF_VIEW_MM = 200
+HEAD_MM = 220  # across a view that shows the whole head
+CLOSEST_MM = 80  # across the closest view, which still shows where a small lesion lies
+LESIONS_ACROSS = 2  # how many times a lesion fits into a view that is zoomed to it
 
 
 class SliceViews:
+    """Views are known by their names in the layout. Their headings change with what they show."""
+
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
 
-    def node(self, label: str) -> Node | None:
-        widget = self._widget(label)
+    def node(self, name: str) -> Node | None:
+        widget = self._widget(name)
         return widget.mrmlSliceNode() if widget else None
 
     @property
-    def lower(self) -> Node | None:
-        return slicer.mrmlScene.GetSingletonNode(
-            self.layout.tag(self.layout.lower_label), self.layout.lower_class
-        )
+    def other(self) -> Node | None:
+        """The 3D view or the plot."""
+        layout = self.layout
+        return slicer.mrmlScene.GetSingletonNode(layout.tag(layout.other_name), layout.other_class)
 
-    def open(self, *, linked: bool, orientation: str = "Axial") -> None:
+    def open(self, planes: Iterable[str], *, linked: bool = False, one_study: bool = False) -> None:
+        """Switches to the layout, and gives each slice view its plane, such as "Axial".
+
+        Linked views scroll together. Slicer also moves the views of one group to a point that is clicked,
+        so views of several studies share a group only while they are linked.
+        """
         if not self.layout.show():
             return
-        for widget in map(self._widget, self.layout.slices):
+        for place, (name, plane) in enumerate(zip(self.layout.slices, planes, strict=False)):
+            widget = self._widget(name)
+            widget.sliceOffsetSliderOrientation = qt.Qt.Vertical  # or it would widen the view's title bar
             layers, view = widget.mrmlSliceCompositeNode(), widget.mrmlSliceNode()
             layers.SetLinkedControl(linked)
             layers.SetHotLinkedControl(linked)
-            layers.SetDoPropagateVolumeSelection(
-                False
-            )  # a volume loaded later must not appear under outlines
-            view.SetOrientation(orientation)
-            width, height, _ = view.GetDimensions()
-            scale = FIELD_OF_VIEW_MM / min(width, height)
-            view.SetFieldOfView(width * scale, height * scale, view.GetFieldOfView()[2])
+            layers.SetDoPropagateVolumeSelection(False)  # or a later volume would appear under the outlines
+            view.SetViewGroup(10 * self.layout.number + (0 if linked or one_study else place))
+            view.SetOrientation(plane)
+            self.zoom_to_head(name)
 
     def show(self, visits: Mapping[str, ScanNodes], everyone: Iterable[ScanNodes], scan: str) -> None:
-        """`visits` by view label. Each visit's outlines appear in its own views and nowhere else."""
-        for label in self.layout.slices:
-            self.show_scan(label, visits[label].scan(scan) if label in visits else None)
+        """Shows a visit in each named view. Its outlines appear in its own views and nowhere else."""
+        for name in self.layout.slices:
+            self.show_scan(name, visits[name].scan(scan) if name in visits else None)
         for nodes in everyone:
-            show_only_in(
-                nodes.node("segmentation"), [self.node(label) for label in visits if visits[label] is nodes]
-            )
+            own = [self.node(name) for name in visits if visits[name] is nodes]
+            show_only_in(nodes.node("segmentation"), own)
 
-    def show_scan(self, label: str, scan: Node | None) -> None:
-        if widget := self._widget(label):
+    def show_scan(self, name: str, scan: Node | None) -> None:
+        if widget := self._widget(name):
             layers = widget.mrmlSliceCompositeNode()
             layers.SetBackgroundVolumeID(scan.GetID() if scan else None)
             layers.SetForegroundVolumeID(None)
             layers.SetLabelVolumeID(None)
 
-    def show_centred(self, label: str, scan: Node) -> None:
-        """One of the user's volumes, at its centre."""
-        self.show_scan(label, scan)
-        bounds = [0.0] * 6
-        scan.GetRASBounds(bounds)
-        if view := self.node(label):
-            view.JumpSliceByCentering(*np.reshape(bounds, (3, 2)).mean(1).tolist())
+    def head(self, name: str, *parts: object) -> None:
+        """Writes the view's heading, from those parts that are known."""
+        if view := self.node(name):
+            view.SetLayoutLabel(" · ".join(str(part) for part in parts if part))
 
-    def align(self, label: str, visit: ScanNodes) -> None:
-        """To the slices of this visit's scan: on any other plane, a brush paints stripes."""
-        for view in self._moving_with(label):
+    def align(self, name: str, visit: ScanNodes) -> None:
+        """Turns the view to a slice of this visit's scan: on any other plane, a brush paints stripes."""
+        for view in self._moving_with(name):
             view.RotateToVolumePlane(visit.scan())
             name_orientation(view)
+            middle = slicer.util.arrayFromVTKMatrix(view.GetSliceToRAS())[:3, 3]
+            view.JumpSliceByOffsetting(*nearest_voxel(visit.scan(), middle).tolist())
 
-    def jump(self, label: str, visit: ScanNodes, point_ras: np.ndarray, *, centred: bool = False) -> None:
-        """The point is in the visit's own frame."""
-        world = (to_world(visit.scan()) @ [*point_ras, 1])[:3].tolist()
-        for view in self._moving_with(label):
+    def jump(self, name: str, visit: ScanNodes, point_ras: np.ndarray, *, centred: bool = False) -> None:
+        """Goes to the voxel at a point of the visit's own frame. Between two slices, Draw would fill both."""
+        world = nearest_voxel(visit.scan(), transform_points(to_world(visit.scan()), point_ras)).tolist()
+        for view in self._moving_with(name):
             x, y, *_ = np.linalg.solve(slicer.util.arrayFromVTKMatrix(view.GetSliceToRAS()), [*world, 1])
-            in_sight = (np.abs([x, y]) < 0.45 * np.array(view.GetFieldOfView()[:2])).all()
+            in_sight = (np.abs([x, y]) < 0.4 * np.array(view.GetFieldOfView()[:2])).all()
             (view.JumpSliceByOffsetting if in_sight and not centred else view.JumpSliceByCentering)(*world)
 
+    def zoom(self, name: str, across_mm: float) -> None:
+        """Makes the view's shorter side span so many millimetres."""
+        for view in self._moving_with(name):
+            width, height, _ = view.GetDimensions()
+            scale = across_mm / min(width, height)
+            view.SetFieldOfView(width * scale, height * scale, view.GetFieldOfView()[2])
+
+    def zoom_to_head(self, name: str) -> None:
+        self.zoom(name, HEAD_MM)
+
+    def zoom_to_lesion(self, name: str, diameter_mm: float) -> None:
+        self.zoom(name, min(max(LESIONS_ACROSS * diameter_mm, CLOSEST_MM), HEAD_MM))
+
     def frame(self, model: Node) -> None:
-        """Point the 3D view at a model, from the front."""
-        if not (view := self.lower):
+        """Points the 3D view at a model, from the front."""
+        if not (view := self.other):
             return
         view.SetBoxVisible(False)
         view.SetAxisLabelsVisible(False)
         view.SetBackgroundColor(0.08, 0.09, 0.12)
         view.SetBackgroundColor2(0.2, 0.22, 0.28)
         view.SetOrientationMarkerType(view.OrientationMarkerTypeAxes)
-        bounds = [0.0] * 6
-        model.GetRASBounds(bounds)
-        centre, size = np.reshape(bounds, (3, 2)).mean(1), np.ptp(np.reshape(bounds, (3, 2)), axis=1).max()
+        bounds = world_bounds(model)
+        centre, size = bounds.mean(1), np.ptp(bounds, axis=1).max()
         if camera := slicer.modules.cameras.logic().GetViewActiveCameraNode(view):
             camera.SetFocalPoint(centre.tolist())
             camera.SetPosition((centre + max(size, 30) * np.array([0, 2.5, 0.6])).tolist())
             camera.SetViewUp([0, 0, 1])
             camera.ResetClippingRange()
 
-    def _widget(self, label: str) -> Any:
+    def _widget(self, name: str) -> Any:
         manager = slicer.app.layoutManager()
-        return manager.sliceWidget(self.layout.tag(label)) if manager else None
+        return manager.sliceWidget(self.layout.tag(name)) if manager else None
 
-    def _moving_with(self, label: str) -> list[Node]:
-        """Slicer passes on only the user's own moves to linked views."""
-        widget = self._widget(label)
+    def _moving_with(self, name: str) -> list[Node]:
+        """The view and those linked to it. Slicer passes on only the user's own moves."""
+        widget = self._widget(name)
         if widget and widget.mrmlSliceCompositeNode().GetLinkedControl():
             return [self.node(each) for each in self.layout.slices]
         return [widget.mrmlSliceNode()] if widget else []
 
 
+@dataclass(frozen=True)
+class InputView:
+    """One of the user's volumes, as a view shows it until there is a result."""
+
+    scan: Node
+    heading: tuple
+    plane: str = "Axial"
+
+
+@dataclass(frozen=True)
+class InputViews:
+    """The scans that a run would take, one for each slice view of the layout."""
+
+    layout: Layout
+    views: tuple[InputView, ...]
+
+    def show(self) -> None:
+        slices = SliceViews(self.layout)
+        slices.open([each.plane for each in self.views])
+        for name, each in zip(self.layout.slices, self.views, strict=True):
+            slices.show_scan(name, each.scan)
+            slices.head(name, *each.heading)
+            if view := slices.node(name):
+                view.JumpSliceByCentering(*world_bounds(each.scan).mean(1).tolist())
+
+
+def world_bounds(node: Node) -> np.ndarray:
+    """The least and the greatest value on each RAS axis."""
+    bounds = [0.0] * 6
+    node.GetRASBounds(bounds)
+    return np.reshape(bounds, (3, 2))
+
+
 def name_orientation(view: Node) -> None:
-    """Slicer logs an error on opening a scene in which a view's orientation has no name."""
+    """Names an oblique view's orientation: Slicer logs an error on opening a scene where one has none."""
     if view.GetOrientation() == view.GetReformatOrientationName():
         axes = slicer.util.arrayFromVTKMatrix(view.GetSliceToRAS())[:3, :3]
         view.AddSliceOrientationPreset("Oblique", slicer.util.vtkMatrixFromArray(axes))

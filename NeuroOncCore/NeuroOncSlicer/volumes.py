@@ -12,7 +12,7 @@ from neuroonc.errors import InputError
 from neuroonc.imaging.dicom.series import Source
 from neuroonc.imaging.file_header import refuse_shear
 from neuroonc.imaging.sorting import LooseScan
-from neuroonc.imaging.volume import Volume, translation
+from neuroonc.imaging.volume import Volume, transform_points, translation
 from NeuroOncSlicer.dicom import dicom_series
 from NeuroOncSlicer.state import OURS, Node
 
@@ -50,6 +50,12 @@ def _ijk_to_ras(node: Node) -> np.ndarray:
     matrix = vtk.vtkMatrix4x4()
     node.GetIJKToRASMatrix(matrix)
     return slicer.util.arrayFromVTKMatrix(matrix)
+
+
+def nearest_voxel(node: Node, world_ras: np.ndarray) -> np.ndarray:
+    """The centre of the volume's voxel that holds the point, where the views show it."""
+    affine = to_world(node) @ _ijk_to_ras(node)
+    return transform_points(affine, np.rint(transform_points(np.linalg.inv(affine), world_ras)))
 
 
 def from_image(image: vtk.vtkImageData, ijk_to_ras: np.ndarray) -> Volume:

@@ -19,13 +19,13 @@ import os
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")
 
+from support.record import answer, answers, dialogs, errors
+
 from . import namespaces
-from .application import extensions, load_extension, no_main_window
+from .application import load_extension, no_main_window
 from .dicom import load_dicom
-from .error_log import errors
 from .modules import discard_widget
-from .picture import screenshot
-from .prompts import answer, answers, dialogs, opened_urls
+from .picture import picture, screenshot
 from .user import (
     choose,
     click,
@@ -37,6 +37,7 @@ from .user import (
     scroll,
     slide,
     stroke,
+    trace,
     type_text,
     wait_until,
 )
@@ -51,18 +52,18 @@ __all__ = [
     "discard_widget",
     "drag",
     "errors",
-    "extensions",
     "hover",
     "load_dicom",
     "load_extension",
     "no_main_window",
-    "opened_urls",
+    "picture",
     "place",
     "press",
     "screenshot",
     "scroll",
     "slide",
     "stroke",
+    "trace",
     "type_text",
     "wait_until",
 ]

@@ -22,22 +22,6 @@ main_window = SimpleNamespace(
 )
 
 
-class qSlicerExtensionsManagerModel(QtCore.QObject):
-    """It installs nothing, and notes what it was asked for."""
-
-    def __init__(self):
-        super().__init__()
-        self.interactive, self.reachable, self.requested = True, True, []
-
-    def installExtensionFromServer(self, name, restart=True, update=False):
-        assert not self.interactive and not restart, "Slicer would show dialogs of its own"
-        self.requested.append(name)
-        return self.reachable
-
-
-extensions = qSlicerExtensionsManagerModel()
-
-
 class qSlicerApplication(QtCore.QObject):
     applicationName = "Slicer"
     majorVersion, minorVersion = 5, 12
@@ -53,7 +37,6 @@ class qSlicerApplication(QtCore.QObject):
         self.coreIOManager = lambda: io_manager
         self.applicationLogic, self.mrmlScene = lambda: app_logic, lambda: scene
         self.moduleManager = lambda: module_manager
-        self.extensionsManagerModel = lambda: extensions
         self.processEvents = qt_application.processEvents
         self.setOverrideCursor = qt_application.setOverrideCursor
         self.restoreOverrideCursor = qt_application.restoreOverrideCursor

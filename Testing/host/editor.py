@@ -13,7 +13,6 @@ EFFECT_NAMES = (
     *("Threshold", "Paint", "Draw", "Erase", "Level tracing", "Grow from seeds", "Fill between slices"),
     *("Margin", "Hollow", "Smoothing", "Scissors", "Islands", "Logical operators", "Mask volume"),
 )
-BUTTONS_PER_ROW = 4
 
 listening = set()  # the editors whose keyboard shortcuts are installed
 
@@ -61,6 +60,7 @@ class qMRMLSegmentEditorWidget(qMRMLWidget):
     maskingSectionVisible = show3DButtonVisible = True
     specifyGeometryButtonVisible = switchToSegmentationsButtonVisible = True
     readOnly = False
+    effectColumnCount = 2
 
     def __init__(self, parent=None):
         super().__init__(parent)
@@ -100,16 +100,18 @@ class qMRMLSegmentEditorWidget(qMRMLWidget):
         self.selector.nodeTypes, self.selector.picks_first = ["vtkMRMLSegmentationNode"], False
         self.selector.hide()
         wrap(self.selector).connect("currentNodeChanged(vtkMRMLNode*)", self.on_selector)
-        row = QtWidgets.QHBoxLayout(spacing=3)
+        self.segments.setObjectName("SegmentsTableResizableFrame")
+        effects = QtWidgets.QFrame(objectName="EffectsGroupBox")
+        effects.setLayout(self.effect_grid)
+        for button in self.effect_buttons.values():
+            button.setParent(effects)
+        history = QtWidgets.QFrame(objectName="UndoRedoGroupBox")
+        row = QtWidgets.QHBoxLayout(history, spacing=3)
         for button in (self.add_button, self.remove_button, self.undo_button, self.redo_button):
             row.addWidget(button)
         column = QtWidgets.QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.segmentation_label, self.source_label, self.segments):
-            widget.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Fixed)
+        for widget in (self.segmentation_label, self.source_label, self.segments, effects, history):
             column.addWidget(widget)
-        column.addLayout(self.effect_grid)
-        column.addLayout(row)
 
     def button(self, name, text, action):
         button = QtWidgets.QToolButton(self, objectName=name, text=text, minimumWidth=60)
@@ -311,7 +313,7 @@ class qMRMLSegmentEditorWidget(qMRMLWidget):
         for name, button in self.effect_buttons.items():
             self.effect_grid.removeWidget(button)
             if name in names:
-                self.effect_grid.addWidget(button, *divmod(names.index(name), BUTTONS_PER_ROW))
+                self.effect_grid.addWidget(button, *divmod(names.index(name), self.effectColumnCount))
             button.setVisible(name in names)
             button.setEnabled(editable and not self.readOnly)
             button.setChecked(name == (active.name if active else "NULL"))

@@ -78,6 +78,9 @@ class qSlicerLayoutManager(QtCore.QObject):
     def sliceWidget(self, name):
         return self.named(qMRMLSliceWidget).get(name)
 
+    def viewWidget(self, node):
+        return self.views[node]
+
     def resetSliceViews(self):
         for logic in self.mrmlSliceLogics():
             logic.FitSliceToBackground()

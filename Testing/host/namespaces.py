@@ -9,9 +9,12 @@ from pathlib import Path
 from types import ModuleType
 
 import slicer
+import vtk
 from PySide6 import QtCore, QtGui, QtWidgets
 
-from . import modules, prompts
+from support import record
+
+from . import modules
 from .application import app
 from .core import home, scene
 from .dicom import database
@@ -24,6 +27,14 @@ def install():
     provide_slicer()
     provide_python_slicer()
     hide_matplotlib()
+    record.answer_dialogs(sys.modules["qt"], slicer)
+    sys.excepthook = record.log_exception
+    vtk.vtkOutputWindow.GetInstance().AddObserver("ErrorEvent", log_vtk_error)
+
+
+@vtk.calldata_type(vtk.VTK_STRING)
+def log_vtk_error(caller, event, text):
+    record.log_error(text)
 
 
 def provide_qt():
@@ -32,9 +43,6 @@ def provide_qt():
         vars(qt).update({name: facade(getattr(kit, name)) for name in QT_CLASSES if hasattr(kit, name)})
     qt.QUiLoader = facade(QUiLoader)
     qt.QTimer.singleShot = staticmethod(lambda ms, slot: QtCore.QTimer.singleShot(ms, lambda: deliver(slot)))
-    qt.QDesktopServices.openUrl = staticmethod(prompts.open_url)
-    for name in ("getExistingDirectory", "getOpenFileName", "getSaveFileName"):
-        setattr(qt.QFileDialog, name, staticmethod(lambda *args: prompts.file_dialog(*args)))
 
 
 def provide_slicer():
@@ -49,7 +57,6 @@ def provide_slicer():
         setattr(ctk if cls.__name__.startswith("ctk") else slicer, cls.__name__, facade(cls))
     slicer.app, slicer.mrmlScene, slicer.modules, slicer.selfTests = wrap(app), scene, modules.namespace, {}
     slicer.dicomDatabase = wrap(database)
-    slicer.util.messageBox = prompts.message_box
     slicer.__path__.append(str(Path(__file__).with_name("slicer_modules")))
 
 

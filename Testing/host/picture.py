@@ -1,8 +1,10 @@
 """One picture of the application: the module panel beside the current layout's views."""
 
+import numpy as np
 from PySide6 import QtCore, QtGui
 
 from .core import qt_application
+from .facade import unwrap
 from .layout import TITLE_HEIGHT, VIEWPORT, layout_manager
 from .modules import module_manager
 
@@ -23,6 +25,12 @@ def screenshot(path):
     layout_manager.arrange(VIEWPORT)
     if not picture.save(str(path)):
         raise OSError(f"cannot write {path}")
+
+
+def picture(view):
+    """One view's pixels, as [row, column, RGB]."""
+    image = unwrap(view).image().convertToFormat(QtGui.QImage.Format_RGBX8888)
+    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3]
 
 
 def draw_view(painter, view, cell):

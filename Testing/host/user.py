@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import slicer
+import vtk
 from PySide6 import QtCore, QtWidgets
 from PySide6.QtTest import QTest
 
@@ -86,6 +87,20 @@ def stroke(editor, mask):
     assert effect, "no effect is active"
     assert raw.effect_buttons[effect.name].isEnabled(), f"{effect.name} is disabled"
     effect.apply_brush(mask)
+
+
+def trace(editor, view, points_ras):
+    """Brush in a slice view, over the voxels at these points."""
+    segmentation, to_ijk = editor.segmentationNode(), vtk.vtkMatrix4x4()
+    scan = segmentation.GetNodeReference(segmentation.GetReferenceImageGeometryReferenceRole())
+    scan.GetRASToIJKMatrix(to_ijk)
+    mask = np.zeros(slicer.util.arrayFromVolume(scan).shape, bool)
+    for point in points_ras:
+        local = [0.0] * 3
+        scan.TransformPointFromWorld(point, local)
+        i, j, k, _ = np.rint(to_ijk.MultiplyPoint([*local, 1])).astype(int)
+        mask[k, j - 2 : j + 3, i - 2 : i + 3] = True
+    stroke(editor, mask)
 
 
 def drag(markup, index, world_ras):

@@ -1,21 +1,22 @@
-import host  # isort: skip
+from support.user import user  # isort: skip
 import pytest
 import slicer
 
+from support import record
 from support.panel import GliomaPanel, MeningiomaPanel, RanoPanel
 
 
 def opened(kind):
     """A module on an empty scene. Slicer would only log an error in a slot; here it fails the test."""
-    host.load_extension()
+    user.load_extension()
     slicer.mrmlScene.Clear(0)
     slicer.util.selectModule(kind.module)
     yield kind()
     slicer.mrmlScene.Clear(0)
-    host.discard_widget(kind.module)
-    errors, unused = host.errors.copy(), list(host.answers)
-    for record in (host.errors, host.dialogs, host.answers):
-        record.clear()
+    user.discard_widget(kind.module)
+    errors, unused = record.errors.copy(), list(record.answers)
+    for heard in (record.errors, record.dialogs, record.answers):
+        heard.clear()
     assert not errors and not unused
 
 
@@ -32,4 +33,4 @@ def rano():
 @pytest.fixture
 def wizard():
     yield from opened(MeningiomaPanel)
-    host.discard_widget(RanoPanel.module)  # which it may have handed a tumour to
+    user.discard_widget(RanoPanel.module)  # which it may have handed a tumour to

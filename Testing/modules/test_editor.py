@@ -7,14 +7,16 @@ import slicer
 
 from neuroonc.imaging.volume import Volume
 from NeuroOncSlicer.editor import EmbeddedEditor
+from NeuroOncSlicer.entry import load_form
 from NeuroOncSlicer.segments import add_segmentation
 from NeuroOncSlicer.volumes import add_volume
 
 
 @pytest.fixture
 def editing():
-    scan, widget = add_volume(Volume(np.ones((4, 4, 4)), np.eye(4)), "T1c"), slicer.qMRMLSegmentEditorWidget()
-    editor = EmbeddedEditor(widget, "Test")
+    scan = add_volume(Volume(np.ones((4, 4, 4)), np.eye(4)), "T1c")
+    ui = slicer.util.childWidgetVariables(load_form("editor"))
+    widget, editor = ui.editor, EmbeddedEditor(ui, "Test")
     add_segmentation("The user's own", scan, ["enhancing"])
     editor.edit(add_segmentation("Ours", scan, ["enhancing"]), scan)
     yield widget, editor

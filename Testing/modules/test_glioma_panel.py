@@ -189,7 +189,7 @@ def test_correcting_the_moved_visit_and_restoring_after_a_switch(done):
     assert float(done.rows(ui.extents)[0][1]) == pytest.approx(
         (tumour & ~upper_half(tumour)).sum() / 1000, abs=0.005
     )
-    done.click(ui.undo)
+    done.click(done.tool("UndoButton"))
     done.click(ui.edit_post)
     done.act_on([row[2] for row in done.rows(ui.lesions)].index("Restore"))
     assert ui.headline.text == first and not done.logic.edited
@@ -235,6 +235,7 @@ def test_nothing_is_installed_without_consent(ready, monkeypatch):
     def declined(*arguments, **options):
         raise RuntimeError
 
+    monkeypatch.setattr("NeuroOncSlicer.dependencies.find_spec", lambda name: None)
     monkeypatch.setattr(slicer.packaging, "pip_check", lambda requirement: False)
     monkeypatch.setattr(slicer.packaging, "pip_ensure", declined)
     ready.run()

@@ -114,7 +114,7 @@ def test_from_before_surgery_to_after(panel, patient, tmp_path):
         and drawn_line(panel) == shown_mm(panel, "large")
         and ui.live.text == ui.chance.text
     )
-    panel.click(ui.undo)
+    panel.click(panel.tool("UndoButton"))
     assert screen(panel) == first
 
     panel.brush("Erase", "enhancing", upper_half(upper_half(tumour)))

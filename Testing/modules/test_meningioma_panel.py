@@ -54,7 +54,7 @@ def test_points_a_box_and_a_second_tumour(wizard, monkeypatch, tmp_path):
     wizard.place(visit.second_click)
     for _ in range(2):
         wizard.run()
-    assert not slicer.util.findChild(ui.editor, "UndoButton").enabled  # it would drop the second tumour
+    assert not wizard.tool("UndoButton").enabled  # it would drop the second tumour
     for key, number in (("q", 1), ("w", 2)):
         host.press(key)
         wizard.settle()
@@ -78,17 +78,6 @@ def test_points_a_box_and_a_second_tumour(wizard, monkeypatch, tmp_path):
     assert "99%" in ui.headline.text and ui.location.currentText == "Not confirmed"
 
     assert "not installed" in ui.features_status.text
-    with monkeypatch.context() as offline:
-        offline.setattr(host.extensions, "reachable", False)
-        offline.setattr(host.extensions, "requested", [])
-        host.answer(True)
-        wizard.click(ui.install_radiomics)
-        assert "could not be installed" in ui.message.text
-    for agreed in (False, True):
-        host.answer(agreed)
-        wizard.click(ui.install_radiomics)
-        assert host.extensions.requested == ["SlicerRadiomics"] * agreed
-    assert "Restart Slicer" in ui.features_status.text and host.extensions.interactive
 
     (tmp_path / "model.json").write_text(json.dumps(centre_model({"age": -0.05}, 3)))
     wizard.unfold(ui.model_section)

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from neuroonc.errors import InputError
 from neuroonc.segmentation import blocked
 from neuroonc.segmentation.network_file import check_output, damaged
 
@@ -22,6 +23,11 @@ SIDE_MULTIPLE = 16
 MOST_CORES = 32
 KEPT_SESSIONS = 20  # the largest folder: nine members for each kind of brain, and two other networks
 TRIAL_TOLERANCE = 0.01  # in logits: float32's rounding stays far below it, and half precision does not
+OLDEST_RUNTIME = 1, 20
+REINSTALL = (
+    "Remove it with `pip uninstall onnxruntime onnxruntime-gpu onnxruntime-directml`, then install one of "
+    "the three. For Slicer, write `PythonSlicer -m pip` in place of `pip`."
+)
 
 Item = TypeVar("Item")
 
@@ -219,8 +225,12 @@ def _run(session: Any, provider: Provider, image: np.ndarray) -> np.ndarray:
 @cache
 def _runtime() -> ModuleType:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # official builds report to their maker unless told first
-    import onnxruntime as ort
-
+    try:
+        import onnxruntime as ort
+    except (ImportError, OSError) as error:
+        raise InputError(f"ONNX Runtime does not load ({error}). {_remedy()}") from error
+    if tuple(map(int, ort.__version__.split(".")[:2])) < OLDEST_RUNTIME:
+        raise InputError(f"ONNX Runtime {ort.__version__} is too old for the networks. {REINSTALL}")
     ort.disable_telemetry_events()
     if CUDA.key in ort.get_available_providers() and hasattr(ort, "preload_dlls"):
         with redirect_stdout(io.StringIO()):
@@ -229,3 +239,9 @@ def _runtime() -> ModuleType:
     memory = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
     ort.create_and_register_allocator(memory, ort.OrtArenaCfg(0, -1, -1, -1))
     return ort
+
+
+def _remedy() -> str:
+    if platform.system() == "Windows":
+        return f"Install Microsoft's latest Visual C++ Redistributable. If that does not help: {REINSTALL}"
+    return REINSTALL

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 import slicer
 
-import host
 from neuroonc.measurement import parts
+from support.panel import report_text
+from support.sight import background, point_in, shows_tumour
+from support.user import user
 
 PENDING = ["BASELINE", "SD", "SD", "SD (PD if new lesion B is accepted)"]
 
@@ -19,18 +21,23 @@ def test_a_whole_reading(rano, tmp_path, monkeypatch):
     rano.click(ui.example)
     rano.finish()
     assert [row[2] for row in rano.rows(ui.visits)] == ["to do"] * 4
-    host.click_cell(ui.visits, 2, 0)
+    user.click_cell(ui.visits, 2, 0)
     rano.settle()
     scans = [rano.logic.plan.node(entry.key, "t1c").GetID() for entry in rano.logic.plan.entries]
-    views = (rano.view(name).mrmlSliceCompositeNode() for name in ("Baseline", "Nadir", "Current"))
-    assert [view.GetBackgroundVolumeID() for view in views] == [scans[0], scans[2], scans[3]]
+    assert [background(view).GetID() for view in rano.views] == [scans[0], scans[2], scans[3]]
+    assert rano.headings == [f"{rano.rows(ui.visits)[row][0]} · T1c" for row in (0, 2, 3)]
     rano.screenshot("rano-inputs.png")
     rano.run()
     assert rano.calls == PENDING and ui.message.text == ""
     assert ui.headline.text.endswith("Stable disease (Progressive disease, if new lesion B is accepted)")
-    assert [row[0] for row in rano.rows(ui.lesions)] == ["B", "A, target"]
-    rano.select("A", 3)
+    assert [row[0] for row in rano.rows(ui.lesions)] == ["A, target", "B"]
+    assert all(map(shows_tumour, rano.views))
     rano.screenshot("longitudinal-rano.png")
+
+    current, before = rano.view("Current"), rano.segment(3, "enhancing").sum()
+    rano.trace("Erase", current, [point_in(current, right, 4) for right in (3, 6)])
+    assert rano.segment(3, "enhancing").sum() < before and "edited" in ui.review_status.text
+    rano.click(rano.tool("UndoButton"))
 
     rano.select("B", 3)
     rano.click(ui.accept_lesion)
@@ -56,7 +63,7 @@ def test_a_whole_reading(rano, tmp_path, monkeypatch):
     )
     assert rano.calls == ["BASELINE", "PR_PRELIM", "PD", "PD"]
     assert [placed.visit for placed in measured] == [rano.logic.stored_visits[1].visit()]
-    rano.click(slicer.util.findChild(ui.editor, "UndoButton"))
+    rano.click(rano.tool("UndoButton"))
     assert rano.calls == ["BASELINE", "SD", "SD", "SD"]
 
     rano.select("A", 2)
@@ -64,16 +71,18 @@ def test_a_whole_reading(rano, tmp_path, monkeypatch):
     start, end = slicer.util.arrayFromMarkupsControlPoints(longest, world=True)
     area = longest.GetLineLengthWorld() * across.GetLineLengthWorld()
     assert float(rano.rows(ui.calls)[2][1]) == pytest.approx(area, abs=0.51)
-    host.drag(longest, 1, start + 2 * (end - start))
+    rano.click(rano.tool("NULL"))
+    user.drag(longest, 1, start + 2 * (end - start))
     rano.settle()
-    assert float(rano.rows(ui.calls)[2][1]) == pytest.approx(2 * area, abs=0.51) and rano.calls[2].startswith(
-        "PD (but volume"
-    )
+    dragged = longest.GetLineLengthWorld() * across.GetLineLengthWorld()
+    assert dragged == pytest.approx(2 * area, rel=0.02)  # the mouse moves by whole pixels
+    assert float(rano.rows(ui.calls)[2][1]) == pytest.approx(dragged, abs=0.51)
+    assert rano.calls[2].startswith("PD (but volume")
     target = rano.segment(2, "enhancing")
     rano.brush(
         "Erase", "enhancing", target & (np.arange(len(target)) == target.nonzero()[0][0])[:, None, None]
     )
-    assert float(rano.rows(ui.calls)[2][1]) == pytest.approx(2 * area, abs=0.51)
+    assert float(rano.rows(ui.calls)[2][1]) == pytest.approx(dragged, abs=0.51)
     rano.click(ui.confirm)
 
     def screen():
@@ -93,9 +102,10 @@ def test_a_whole_reading(rano, tmp_path, monkeypatch):
     rano.settle()
     assert screen() == saved
     rano.screenshot("rano-reopened.png")
+    assert all(map(shows_tumour, rano.views))
 
-    host.answer(str(tmp_path / "export"))
-    rano.click(ui.export_button)
+    rano.export(tmp_path / "export", "report")
+    assert "Progressive disease" in report_text(tmp_path / "export")
     with (tmp_path / "export/calls.csv").open(encoding="utf-8") as file:
         assert [row["call"] for row in csv.DictReader(file)] == [call.split()[0] for call in rano.calls]
     assert json.loads((tmp_path / "export/result.json").read_text())["visits"][2]["lesions"][0]["dragged"]

@@ -2,14 +2,20 @@
 
 import csv
 import json
+import tarfile
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
 import slicer
 
-import host
+from neuroonc.imaging.files import read_volume
 from neuroonc.imaging.sequences import Sequence
-from support.panel import upper_half
+from support import record
+from support.panel import report_text, upper_half
+from support.real import DATA, needs_scans
+from support.sight import point_in, shows_scan, shows_tumour
+from support.user import user
 
 
 def test_a_whole_reading(wizard, meningioma, tmp_path):
@@ -34,7 +40,7 @@ def test_a_whole_reading(wizard, meningioma, tmp_path):
 
     wizard.run()
     automatic = ui.preview.text
-    host.slide(ui.threshold, ui.threshold.maximum)
+    user.slide(ui.threshold, ui.threshold.maximum)
     wizard.settle()
     assert wizard.step == 4 and float(ui.preview.text.split()[1]) < 0.9 * float(automatic.split()[1])
     wizard.click(ui.automatic)
@@ -56,7 +62,7 @@ def test_a_whole_reading(wizard, meningioma, tmp_path):
     for step in (2, 3, 4, 5, 6):
         wizard.run()
         assert wizard.step == step
-    assert (wizard.segment() == corrected).all() and not host.dialogs
+    assert (wizard.segment() == corrected).all() and not record.dialogs
 
     assert "59% (95% interval 47% to 69%)" in ui.headline.text and "provisional" in ui.review_status.text
     assert "If regular: 78%" in ui.basis.text and "If irregular: 26%" in ui.basis.text
@@ -69,6 +75,7 @@ def test_a_whole_reading(wizard, meningioma, tmp_path):
     assert "%" not in ui.headline.text and "invasion" in ui.headline.text and "37 of 47" in ui.basis.text
     wizard.choose(ui.invasion, "No")
     assert "78% (95% interval 65% to 88%)" in ui.headline.text and "provisional" not in ui.review_status.text
+    wizard.screenshot("meningioma.png")
     wizard.click(ui.confirm)
 
     def screen():
@@ -95,8 +102,7 @@ def test_a_whole_reading(wizard, meningioma, tmp_path):
     assert screen() == saved
     wizard.screenshot("meningioma-reopened.png")
 
-    host.answer(str(tmp_path / "export"))
-    wizard.click(ui.export_button)
+    wizard.export(tmp_path / "export")
     result = json.loads((tmp_path / "export/result.json").read_text())
     assert result["gtr_probability"] == pytest.approx(0.78125) and result["confirmed"] and result["edited"]
     assert result["volume_ml"] == pytest.approx(corrected.sum() / 1000)
@@ -110,14 +116,54 @@ def test_a_whole_reading(wizard, meningioma, tmp_path):
     wizard.back()
     assert wizard.step == 3
     wizard.run()
-    host.slide(ui.threshold, ui.threshold.value + 3)
-    host.answer(False)
+    user.slide(ui.threshold, ui.threshold.value + 3)
+    record.answer(False)
     wizard.run()
     assert wizard.step == 4 and (wizard.segment() == corrected).all()
-    host.answer(True)
+    record.answer(True)
     wizard.run()
     assert wizard.step == 5 and np.count_nonzero(wizard.segment() & cap) > cap.sum() / 2
     wizard.click(ui.run)
     assert ui.review_status.text == "Not reviewed"
     wizard.finish()
-    wizard.screenshot("meningioma.png")
+
+
+@needs_scans
+def test_a_real_series_from_the_dicom_database(wizard, tmp_path):
+    """ReMIND's series is oblique and lies far from the origin. Its nodule has an expert's outline."""
+    ui = wizard.ui
+    with tarfile.open(DATA / "dicom/ReMIND-022.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    nodule = read_volume(next((tmp_path / "SEG").iterdir()))
+    scan = user.load_dicom(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(tmp_path / "T1c")))
+    wizard.settle()
+    assert ui.t1c.currentNode() is scan and all(map(shows_scan, wizard.views))
+    wizard.run()
+    assert all(map(shows_scan, wizard.views))
+    wizard.run()
+    points = nodule.points()
+    wizard.place(points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
+    wizard.run()
+    wizard.run()
+    assert wizard.step == 5 and all(map(shows_tumour, wizard.views))
+    wizard.screenshot("remind-review.png")
+
+    axial, outline = wizard.view("Axial"), wizard.segment()
+    wizard.trace("Paint", axial, [point_in(axial, right) for right in (0, 6, 12)])
+    corrected = wizard.segment()
+    assert corrected.sum() > outline.sum() and np.ptp(np.argwhere(corrected & ~outline), axis=0).min() == 0
+    corrected_ml = corrected.sum() * np.prod(scan.GetSpacing()) / 1000
+    wizard.run()
+    assert ui.live.text.startswith(f"{corrected_ml:.2f} ml") and len(wizard.rows(ui.features)) == 107
+    wizard.click(ui.confirm)
+    wizard.screenshot("remind-result.png")
+
+    saved = ui.headline.text, ui.live.text, ui.review_status.text, wizard.headings
+    assert slicer.util.saveScene(str(tmp_path / "scene.mrb"))
+    wizard.close_scene()
+    wizard.open_scene(tmp_path / "scene.mrb")
+    assert (ui.headline.text, ui.live.text, ui.review_status.text, wizard.headings) == saved
+    assert all(map(shows_tumour, wizard.views))
+    wizard.export(tmp_path / "export", "report", "dicom")
+    assert f"{corrected_ml:.2f} ml" in report_text(tmp_path / "export")
+    assert list((tmp_path / "export").rglob("*.dcm"))

@@ -1,4 +1,4 @@
-"""From loaded scans to a reopened scene, with the real worker and models."""
+"""From loaded scans to a reopened scene and its report, with the real worker and models."""
 
 import csv
 import json
@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 import slicer
 
-import host
-from support.panel import upper_half
+from support.panel import report_text, upper_half
 from support.real import AFTER, BEFORE, needs_scans
+from support.sight import point_in, shows_tumour
+from support.user import user
 
 
 @needs_scans
@@ -24,9 +25,10 @@ def test_real_study(panel, tmp_path):
 
     panel.click(ui.run)
     assert ui.cancel.visible and not ui.run.enabled
-    host.wait_until(lambda: "network 2 of 5" in ui.step.text, 120)
+    user.wait_until(lambda: "network 2 of 5" in ui.step.text, 120)
     assert 0 < ui.progress.value < 100
     panel.finish()
+    assert all(map(shows_tumour, panel.views))
     remnant, first = panel.segment("post", "enhancing"), ui.headline.text
     assert panel.residual_ml == pytest.approx(remnant.sum() / 1000, abs=0.005)
     assert float(panel.rows(ui.extents)[0][3].rstrip("%")) == pytest.approx(90.2, abs=5)
@@ -37,15 +39,24 @@ def test_real_study(panel, tmp_path):
     panel.act_on(0)
     assert panel.residual_ml == pytest.approx(remnant.sum() / 1000 - lesion_ml, abs=0.011)
     assert ["Rejected enhancement", "Restore"] in [row[1:] for row in panel.rows(ui.lesions)]
-    panel.click(ui.undo)
+    panel.click(panel.tool("UndoButton"))
     assert ui.headline.text == first and ui.review_status.text == "Not reviewed"
+
+    after = panel.view("After")
+    panel.trace("Paint", after, [point_in(after, right, 25) for right in (-10, 0, 10)])
+    painted = panel.segment("post", "enhancing")
+    assert painted.sum() > remnant.sum() and np.ptp((painted & ~remnant).nonzero()[0]) == 0
+    assert panel.residual_ml == pytest.approx(painted.sum() / 1000, abs=0.005)
+    user.press("z")
+    panel.settle()
+    assert ui.headline.text == first
 
     panel.brush("Erase", "enhancing", upper_half(remnant))
     left_ml = (remnant & ~upper_half(remnant)).sum() / 1000
     assert panel.residual_ml == pytest.approx(left_ml, abs=0.005)
-    panel.click(ui.undo)
+    panel.click(panel.tool("UndoButton"))
     assert ui.headline.text == first
-    panel.click(slicer.util.findChild(ui.editor, "RedoButton"))
+    panel.click(panel.tool("RedoButton"))
     panel.click(ui.confirm)
     assert ui.review_status.text == "Confirmed by the reader, edited"
 
@@ -68,10 +79,11 @@ def test_real_study(panel, tmp_path):
     slicer.util.loadScene(str(tmp_path / "scene.mrb"))
     panel.settle()
     assert screen() == saved
+    assert all(map(shows_tumour, panel.views))
     panel.screenshot("real-reopened.png")
 
-    host.answer(str(tmp_path / "export"))
-    panel.click(ui.export_button)
+    panel.export(tmp_path / "export", "report")
+    assert f"{left_ml:.2f} ml residual" in report_text(tmp_path / "export")
     result = json.loads((tmp_path / "export/result.json").read_text())
     assert (
         result["residual_ml"] == pytest.approx(left_ml, rel=1e-4) and result["edited"] and result["confirmed"]
@@ -94,6 +106,7 @@ def test_example_and_its_views(panel):
     ui = panel.ui
     panel.click(ui.example)
     panel.finish()
+    panel.screenshot("glioma-inputs.png")
     panel.run()
     assert ui.message.text == "" and len(ui.pre_t1c.currentNode().GetName()) > 0
     panel.screenshot("glioma-eor.png")
@@ -102,10 +115,10 @@ def test_example_and_its_views(panel):
         return [panel.view(name).mrmlSliceNode().GetSliceOffset() for name in ("Before", "After")]
 
     start = offsets()
-    host.scroll("NeuroOncAfter", 7)
+    user.scroll("NeuroOncAfter", 7)
     assert offsets() == pytest.approx([start[1] + 7] * 2)
 
-    host.click_cell(ui.lesions, 1, 1)
+    user.click_cell(ui.lesions, 1, 1)
     lesion = panel.logic.assessment().remnants[1]
     for name in ("Before", "After"):
         to_ras = slicer.util.arrayFromVTKMatrix(panel.view(name).mrmlSliceNode().GetSliceToRAS())
@@ -132,3 +145,7 @@ def test_example_and_its_views(panel):
     panel.screenshot("example-disagreement.png")
     panel.click(ui.disagreement)
     assert not overlay.GetDisplayVisibility()
+
+    panel.choose(ui.scan, "T1c")
+    panel.click(ui.eloquent_show)
+    panel.screenshot("glioma-resectability.png")

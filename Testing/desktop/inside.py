@@ -1,0 +1,33 @@
+"""The script that Slicer runs: one test, named by NEUROONC_TEST."""
+
+import os
+import sys
+from pathlib import Path
+
+import slicer
+
+skips = []
+
+
+class Skips:
+    def pytest_runtest_logreport(self, report):
+        if report.skipped:
+            skips.append(report)
+
+
+status = 1
+try:
+    testing = Path(__file__).resolve().parents[1]
+    sys.path.insert(0, str(testing))
+    import pytest
+
+    from desktop.__main__ import SKIPPED
+
+    sys.stdout = sys.__stdout__  # Slicer's own would copy pytest's report into the log
+    os.chdir(testing.parent)
+    options = ["--capture=no", "--tb=short", "-q", "-o", "pythonpath="]
+    options += ["-p", "no:faulthandler", "-p", "no:logging", "-p", "no:cacheprovider"]
+    status = pytest.main([os.environ["NEUROONC_TEST"], *options], [Skips()])
+    status = status or (SKIPPED if skips else 0)
+finally:
+    slicer.util.exit(int(status))

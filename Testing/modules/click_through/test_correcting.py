@@ -1,0 +1,97 @@
+"""The mouse in the views: strokes, clicks and lines."""
+
+import numpy as np
+import pytest
+import slicer
+
+from support.panel import desktop_only
+from support.sight import point_in, shows_line
+from support.user import user
+
+
+def test_the_wizards_views_lie_on_voxels(outlined):
+    scan = outlined.logic.nodes.scan()
+    to_ras = np.eye(4)
+    scan.GetIJKToRASDirections(directions := np.eye(3).tolist())
+    to_ras[:3, :3], to_ras[:3, 3] = np.array(directions) * scan.GetSpacing(), scan.GetOrigin()
+    for view, across in zip(outlined.views, (2, 1, 0), strict=True):
+        index = np.linalg.solve(to_ras, [*point_in(view), 1])[across]
+        assert index == pytest.approx(round(index), abs=0.01)
+
+
+@desktop_only
+@pytest.mark.parametrize("number", range(3))
+def test_draw_fills_one_slice(outlined, number):
+    view, before = outlined.views[number], outlined.segment()
+    corners = [(-25, -25), (25, -25), (25, 25), (-25, 25), (-25, -24)]
+    outlined.trace("Draw", view, [point_in(view, *corner) for corner in corners])
+    user.right_click(view, point_in(view, *corners[-1]))
+    outlined.settle()
+    added = np.argwhere(outlined.segment() & ~before)
+    assert len(added) > 500 and np.ptp(added, axis=0).min() == 0
+
+
+@pytest.mark.parametrize("change", ["Show", "Correct"])
+def test_an_intensity_mask_stays_with_its_scan(resected, change):
+    ui = resected.ui
+    settings = ui.editor.mrmlSegmentEditorNode()
+    settings.SetSourceVolumeIntensityMaskRange(1e4, 2e4)
+    settings.SetSourceVolumeIntensityMask(True)
+    if change == "Show":
+        key, view = "post", resected.view("After")
+        resected.choose(ui.scan, "T1c minus T1")
+    else:
+        key, view = "pre", resected.view("Before")
+        resected.click(ui.edit_pre)
+    before = resected.segment(key, "enhancing").sum()
+    resected.trace("Paint", view, [point_in(view, 35, up) for up in (-10, 0, 10)])
+    assert resected.segment(key, "enhancing").sum() > before
+
+
+@pytest.mark.parametrize("away", ["to the next step", "to another module"])
+def test_a_click_counts_after_a_return_to_step_3(clicked, meningioma, away):
+    if away == "to the next step":
+        clicked.run()
+        clicked.back()
+    else:
+        slicer.util.selectModule("Data")
+        slicer.util.selectModule(clicked.module)
+        clicked.settle()
+    clicked.place(np.add(meningioma.click, (7, 0, 0)))
+    assert len(clicked.logic.tumours.current.hints.include) == 2
+
+
+def longest_line(rano):
+    return rano.widget.panel.review.views.lines.pair(rano.view("Current").mrmlSliceNode(), "A")[0]
+
+
+def ends(line):
+    return slicer.util.arrayFromMarkupsControlPoints(line, world=True)
+
+
+@desktop_only
+def test_a_click_on_a_diameters_end_moves_no_view(followed):
+    followed.select("A", 3)
+    before, line = [point_in(view) for view in followed.views], longest_line(followed)
+    user.drag(line, 0, ends(line)[0])
+    followed.settle()
+    assert np.allclose([point_in(view) for view in followed.views], before, atol=0.01)
+    assert not followed.ui.release_lines.enabled
+
+
+@desktop_only
+@pytest.mark.parametrize("command", ["Clear control point position", "Delete Line"])
+def test_a_line_that_counts_cannot_be_taken_out_of_view(followed, command):
+    followed.select("A", 3)
+    view, before = followed.view("Current"), ends(longest_line(followed))
+    user.from_menu(view, before[0], command)
+    followed.settle()
+    line = longest_line(followed)
+    assert line.GetScene() and line.GetNumberOfDefinedControlPoints() == 2
+    assert np.allclose(ends(line), before) and shows_line(view)
+
+
+def test_lines_are_removed_without_an_error(resected):
+    for shown in (True, False):
+        resected.click(resected.ui.large_show)
+        assert bool(slicer.util.getNodesByClass("vtkMRMLMarkupsLineNode")) == shown

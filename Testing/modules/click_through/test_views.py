@@ -1,0 +1,110 @@
+"""What the views show, and that they belong to the result beside them."""
+
+import numpy as np
+import pytest
+import slicer
+
+from neuroonc.imaging.files import read_volume, write_volume
+from support import record
+from support.real import DATA, needs_scans
+from support.sight import background, off_plane_mm, shows_line, shows_scan, shows_tumour
+
+
+def three_d_view():
+    manager = slicer.app.layoutManager()
+    (node,) = (node for node in manager.layoutLogic().GetViewNodes() if node.IsA("vtkMRMLViewNode"))
+    return manager.viewWidget(node)
+
+
+def test_the_first_result_shows_the_tumour(resected):
+    assert [shows_tumour(view) for view in resected.views] == [True, True]
+
+
+def test_the_3d_view_shows_the_remnant_until_it_is_rejected(resected):
+    assert shows_tumour(three_d_view())
+    while "Reject" in (actions := [row[2] for row in resected.rows(resected.ui.lesions)]):
+        resected.act_on(actions.index("Reject"))
+    assert not shows_tumour(three_d_view())
+
+
+def test_the_first_evidence_has_its_line_in_view(resected):
+    resected.click(resected.ui.large_show)
+    line = slicer.util.getNode("Resectability line")
+    for end in slicer.util.arrayFromMarkupsControlPoints(line, world=True):
+        assert off_plane_mm(resected.view("Evidence"), end) < 0.01
+    assert shows_line(resected.view("Evidence")) and shows_tumour(resected.view("Tumour"))
+
+
+@pytest.mark.parametrize("module", ["panel", "rano", "wizard"])
+def test_the_example_is_seen_once_it_is_loaded(module, request):
+    panel = request.getfixturevalue(module)
+    panel.click(panel.ui.example)
+    panel.finish()
+    assert panel.views and all(map(shows_scan, panel.views))
+
+
+def test_outlines_show_in_a_scene_that_is_opened_after_another(panel, tmp_path):
+    panel.click(panel.ui.example)
+    panel.finish()
+    panel.run()
+    assert slicer.util.saveScene(str(tmp_path / "scene.mrb"))
+    panel.click(panel.ui.disagreement)
+    panel.close_scene()
+    panel.open_scene(tmp_path / "scene.mrb")
+    for nodes in panel.logic.stored_visits:
+        node = nodes.node("segmentation")
+        assert all(map(node.GetDisplayNode().GetSegmentVisibility, node.GetSegmentation().GetSegmentIDs()))
+    assert all(map(shows_tumour, panel.views))
+
+
+def test_each_module_brings_back_its_own_views(resected, followed):
+    for panel in (resected, followed, resected):
+        slicer.util.selectModule(panel.module)
+        panel.settle()
+        own = [nodes.scan() for nodes in panel.logic.stored_visits]
+        assert all(background(view) in own and shows_tumour(view) for view in panel.views)
+
+
+def test_an_empty_module_shows_no_other_modules_result(resected, rano):
+    assert not [view for view in rano.views if view.mrmlSliceNode().GetLayoutName().startswith("NeuroOnc")]
+
+
+def test_each_view_is_headed_by_what_it_shows(followed):
+    """The lesion is smallest at the third visit."""
+    for visit, expected in {
+        3: ["Baseline · 2026-01-05", "Nadir · 2026-05-11", "Current · 2026-07-13"],
+        2: ["Baseline · 2026-01-05", "Nadir · 2026-03-09", "Current · 2026-05-11"],
+        1: ["Baseline, nadir · 2026-01-05", "Current · 2026-03-09"],
+        0: ["Baseline · 2026-01-05"],
+    }.items():
+        followed.select("A", visit)
+        assert followed.headings == [f"{heading} · T1c" for heading in expected]
+        for heading, view in zip(expected, followed.views, strict=True):
+            assert background(view).GetName().startswith(heading[-10:]) and shows_line(view)
+
+
+@needs_scans
+def test_an_experts_ragged_mask_opens_on_its_target(rano, tmp_path):
+    mask = read_volume(DATA / "labels/post-treatment.nii.gz")
+    write_volume(mask, tmp_path / "labels.nii")
+    tissue = np.random.default_rng(0).normal(300, 20, mask.values.shape) + 200 * (mask.values == 3)
+    write_volume(mask.with_values(tissue.astype(np.int16)), tmp_path / "t1c.nii")
+    rows = "".join(f"{day},t1c.nii,labels.nii\n" for day in ("2026-01-05", "2026-03-09"))
+    (tmp_path / "visits.csv").write_text(f"date,t1c,labels\n{rows}")
+    record.answer(str(tmp_path / "visits.csv"))
+    rano.click(rano.ui.from_table)
+    rano.finish()
+    rano.logic.plan.set_settings(register_visits=False)
+    rano.run()
+    assert rano.ui.message.text == ""
+    lesions = rano.logic.assessment().visits[-1].lesions
+    largest = max(lesions.values(), key=lambda lesion: lesion.volume_ml)
+    listed = [row[0] for row in rano.rows(rano.ui.lesions)]
+    assert len(listed) <= 5 < len(lesions) and listed[0] == f"{largest.name}, target"
+    assert rano.ui.lesions.currentRow() == 0 and len(rano.views) == 2
+    for view in rano.views:
+        assert off_plane_mm(view, largest.point_ras) < 0.01 and shows_line(view)
+        assert min(view.mrmlSliceNode().GetFieldOfView()[:2]) < 3 * largest.diameters.longest_mm
+    rano.screenshot("rano-ragged.png")
+    rano.click(rano.ui.specks)
+    assert rano.ui.lesions.rowCount == len(lesions)
