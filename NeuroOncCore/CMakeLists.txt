@@ -17,6 +17,7 @@ slicerMacroBuildScriptedModule(
     NeuroOncSlicer/markups.py
     NeuroOncSlicer/model_choice.py
     NeuroOncSlicer/model_chooser.py
+    NeuroOncSlicer/outline_guard.py
     NeuroOncSlicer/panel.py
     NeuroOncSlicer/provenance.py
     NeuroOncSlicer/scan_choice.py

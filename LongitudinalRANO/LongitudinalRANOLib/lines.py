@@ -39,21 +39,21 @@ class Lines:
 
     def show(self, wanted: Mapping[tuple[Node, str], Drawn]) -> None:
         for place, pair in list(self._pairs.items()):
-            if place not in wanted or not all(map(_is_whole, pair)):
+            if place not in wanted or not all(line.GetScene() for line in pair):
                 for line in self._pairs.pop(place):
                     remove_markup(line)
         earlier, self._drawn = self._drawn, dict(wanted)
         for place, drawn in wanted.items():
             if place not in self._pairs:
                 self._pairs[place] = self._add(place, labelled=True), self._add(place, labelled=False)
-            elif drawn == earlier.get(place):
+            elif drawn == earlier.get(place) and all(map(_is_whole, self._pairs[place])):
                 continue  # the reader may be dragging it
             for line, ends in zip(
                 self._pairs[place], (drawn.diameters.longest, drawn.diameters.perpendicular), strict=True
             ):
                 line.SetAndObserveTransformNodeID(drawn.transform_id)
                 line.GetDisplayNode().SetSelectedColor(COLOURS[drawn.dragged])
-                if not np.allclose(_ends(line), ends, atol=MOVED_MM):
+                if not _is_whole(line) or not np.allclose(_ends(line), ends, atol=MOVED_MM):
                     slicer.util.updateMarkupsControlPointsFromArray(line, ends)
 
     def _add(self, place: tuple[Node, str], *, labelled: bool) -> Node:
@@ -77,7 +77,7 @@ class Lines:
 
 
 def _is_whole(line: Node) -> bool:
-    return bool(line.GetScene()) and line.GetNumberOfDefinedControlPoints() == 2
+    return line.GetNumberOfDefinedControlPoints() == 2
 
 
 def _ends(line: Node) -> np.ndarray:

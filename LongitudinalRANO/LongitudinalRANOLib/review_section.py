@@ -16,7 +16,7 @@ from NeuroOncSlicer.panel import ModulePanel
 from NeuroOncSlicer.scan_choice import ScanChoice
 from NeuroOncSlicer.widgets import fill_table, prepare_table
 
-VISIBLE_LESIONS = 4
+VISIBLE_LESIONS = 3
 
 
 class ReviewSection:
@@ -116,11 +116,17 @@ class ReviewSection:
             if name
             else "No lesion was found."
         )
-        ui.accept_lesion.enabled, ui.accept_lesion.checked = lesion.new, lesion.new and not lesion.proposal
-        ui.target.enabled = bool(at_baseline and at_baseline.parts)
-        ui.target.checked = ui.target.enabled and name in current.call.targets
-        ui.release_lines.enabled = bool(lesion.dragged)
-        ui.reject_here.enabled, ui.restore.enabled = bool(lesion.parts), bool(lesion.rejected)
+        can_be_target = bool(at_baseline and at_baseline.parts)
+        for control, applies in (
+            (ui.accept_lesion, lesion.new),
+            (ui.target, can_be_target),
+            (ui.release_lines, bool(lesion.dragged)),
+            (ui.reject_here, bool(lesion.parts)),
+            (ui.restore, bool(lesion.rejected)),
+        ):
+            control.visible = applies  # those that do fit into one row
+        ui.accept_lesion.checked = lesion.new and not lesion.proposal
+        ui.target.checked = can_be_target and name in current.call.targets
         ui.reject_everywhere.enabled = any(name in v.lesions and v.lesions[name].parts for v in result.visits)
         ui.undo.enabled = self._logic.can_undo
 

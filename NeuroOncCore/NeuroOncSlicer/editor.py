@@ -10,8 +10,8 @@ from NeuroOncSlicer.state import Node
 # None of these adds a segment.
 EFFECTS = ["Paint", "Erase", "Draw", "Scissors", "Level tracing", "Threshold", "Smoothing"]
 UNDO_STATES = 20
-BUTTON_PIXELS = 28
-ICON_PIXELS = 22
+BUTTON_PIXELS = 26
+ICON_PIXELS = 21
 SWATCH_PIXELS = 12
 
 
@@ -66,10 +66,10 @@ class EmbeddedEditor:
         if source is not earlier_source:
             self.settings().SetSourceVolumeIntensityMask(False)  # its range means nothing on another scan
         self._widget.setSourceVolumeNode(source)
-        self.show_segments()
+        self.refresh()
 
-    def show_segments(self, *_: Any) -> None:
-        """Lists the segments, and selects the one in hand, which the editor's keys can change."""
+    def refresh(self, *_: Any) -> None:
+        """Shows the segment and the tool in hand, which the editor's keys can change too."""
         combo, node = self._ui.segment, self._segmentation
         listed = _segments_of(node) if node else []
         if listed != self._listed:
@@ -79,9 +79,13 @@ class EmbeddedEditor:
                 swatch = qt.QPixmap(SWATCH_PIXELS, SWATCH_PIXELS)
                 swatch.fill(qt.QColor.fromRgbF(*colour))
                 combo.addItem(qt.QIcon(swatch), name)
+            combo.view().minimumWidth = max(combo.view().sizeHintForColumn(0), 0)  # the box itself is narrow
         keys = [key for key, *_ in listed]
         in_hand = self._widget.currentSegmentID() if keys else None
         combo.currentIndex = keys.index(in_hand) if in_hand in keys else -1
+        combo.toolTip = combo.currentText
+        tool_in_hand = bool(keys and self.settings().GetActiveEffectName())
+        self._widget.visible = tool_in_hand or self._ui.segment_list.checked
 
     def release(self) -> None:
         self._segmentation = None
@@ -89,7 +93,7 @@ class EmbeddedEditor:
             self._widget.setSegmentationNode(None)
         self._widget.removeViewObservations()
         self.forget_history()  # it holds the patient's segments
-        self.show_segments()
+        self.refresh()
 
     def forget_history(self) -> None:
         self._widget.undoEnabled = True  # the widget's one way to empty it
@@ -115,6 +119,7 @@ class EmbeddedEditor:
             group = slicer.util.findChild(widget, name)
             group.frameShape = qt.QFrame.NoFrame
             group.layout().setContentsMargins(0, 0, 0, 0)
+            group.layout().setSpacing(1)
             ui.tools.layout().addWidget(group)
         for name in ("NULL", *EFFECTS, "UndoButton", "RedoButton"):
             button = slicer.util.findChild(ui.tools, name)
@@ -123,6 +128,7 @@ class EmbeddedEditor:
         table = slicer.util.findChild(widget, "SegmentsTableResizableFrame")
         table.visible = False
         ui.segment_list.connect("toggled(bool)", table.setVisible)
+        ui.segment_list.connect("toggled(bool)", self.refresh)
 
 
 def _segments_of(node: Node) -> list[tuple]:

@@ -25,6 +25,8 @@ def load_form(name: str) -> Any:
 
 
 class ModuleWidget(ScriptedLoadableModuleWidget):
+    _folded: Iterable[Any] = ()
+
     def mount(self, logic: Any, panel_class: type) -> None:
         """Builds the panel: the module's own form scrolls inside the frame, and holds the editor."""
         frame, editor = (load_form(name) for name in ("frame", "editor"))
@@ -37,10 +39,18 @@ class ModuleWidget(ScriptedLoadableModuleWidget):
         self.panel = panel_class(self.ui, logic)
 
     def enter(self) -> None:
+        # Slicer's Data Probe takes a quarter of a laptop's panel, so it is folded while this module is open.
+        window = slicer.util.mainWindow()
+        probes = window.findChildren("ctkCollapsibleButton", "DataProbeCollapsibleWidget") if window else []
+        self._folded = [probe for probe in probes if not probe.collapsed]
+        for probe in self._folded:
+            probe.collapsed = True
         self.panel.enter()
 
     def exit(self) -> None:
         self.panel.exit()
+        for probe in self._folded:
+            probe.collapsed = False
 
     def cleanup(self) -> None:
         self.panel.cleanup()

@@ -35,6 +35,7 @@ def add_line(name: str, views: Iterable[Node], ends: np.ndarray | None = None) -
 
 
 def remove_markup(markup: Node) -> None:
-    for node in (markup.GetDisplayNode(), markup):
+    """Its display node goes last: Slicer logs an error for a markup that has none."""
+    for node in (markup, markup.GetDisplayNode()):
         if node and node.GetScene():
             slicer.mrmlScene.RemoveNode(node)

@@ -17,8 +17,9 @@ from NeuroOncSlicer.headers import HeaderReader
 from NeuroOncSlicer.layouts import Layout, leave_our_layouts
 from NeuroOncSlicer.logic import Done
 from NeuroOncSlicer.model_chooser import ModelChooser
+from NeuroOncSlicer.outline_guard import OutlineGuard
 from NeuroOncSlicer.segments import EDIT_EVENTS
-from NeuroOncSlicer.state import OURS, Node
+from NeuroOncSlicer.state import Node
 from NeuroOncSlicer.views import InputViews
 from NeuroOncSlicer.volumes import hide_orphans, share_voxels
 from NeuroOncSlicer.widgets import show_lines
@@ -49,7 +50,7 @@ class ModulePanel(VTKObservationMixin):
         self._entered = self._unfolded = False
         self._views_due = True
         self._input_views: InputViews | None = None
-        self._segmentations: list[Node] = []  # all that the scene holds
+        self._outlines = OutlineGuard()
         self._unproven = bool(logic.getParameterNode().GetParameterCount())  # from a file, and not yet shown
         self._watched: list[tuple[Node, Any]] = []
         self._headers = HeaderReader(self.changed)
@@ -61,7 +62,7 @@ class ModulePanel(VTKObservationMixin):
         ui.confirm.connect("clicked(bool)", logic.confirm)
         self.folders, self.model = Folders(self), ModelChooser(self)
         ui.card.setBackgroundRole(qt.QPalette.Base)
-        self.addObserver(self.editor.settings(), "ModifiedEvent", self.editor.show_segments)
+        self.addObserver(self.editor.settings(), "ModifiedEvent", self.editor.refresh)
         scene = slicer.mrmlScene
         self.addObserver(scene, scene.StartCloseEvent, self._on_scene_going)
         self.addObserver(scene, scene.StartImportEvent, self._on_scene_coming)
@@ -213,7 +214,7 @@ class ModulePanel(VTKObservationMixin):
             if not self.logic.has_result:
                 self._release()
                 return False, None
-            self._restore_outlines()
+            self._outlines.restore()
             remarks, confirmed = self.show_result(), self.logic.confirmed
         except InputError as error:
             self._release()
@@ -234,18 +235,6 @@ class ModulePanel(VTKObservationMixin):
             self.open_views()
         else:
             leave_our_layouts()
-
-    def _restore_outlines(self) -> None:
-        """Shows every segment again after a segmentation has come or gone.
-
-        Slicer's slice controllers then take up another one, and hide segments that their last one lacked.
-        """
-        segmentations = slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
-        if segmentations != self._segmentations:
-            self._segmentations = segmentations
-            for node in segmentations:
-                if node.GetAttribute(OURS):
-                    node.GetDisplayNode().SetAllSegmentsVisibility(True)
 
     def _show_details(self) -> None:
         if self._entered and not self._timer.active:  # or the refresh that is due will ask again
@@ -275,7 +264,8 @@ class ModulePanel(VTKObservationMixin):
 
     def _on_scene_going(self, *_: Any) -> None:
         self.removeObservers(self._on_edit)
-        self._watched, self._segmentations = [], []
+        self._watched = []
+        self._outlines.forget()
         self.message = self._input_views = None
         self._views_due = True
         self._headers.cancel()

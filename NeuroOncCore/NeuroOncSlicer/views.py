@@ -45,7 +45,7 @@ class SliceViews:
             return
         for place, (name, plane) in enumerate(zip(self.layout.slices, planes, strict=False)):
             widget = self._widget(name)
-            widget.sliceOffsetSliderOrientation = qt.Qt.Vertical  # or it would widen the view's title bar
+            _make_room_for_heading(widget)
             layers, view = widget.mrmlSliceCompositeNode(), widget.mrmlSliceNode()
             layers.SetLinkedControl(linked)
             layers.SetHotLinkedControl(linked)
@@ -53,6 +53,8 @@ class SliceViews:
             view.SetViewGroup(10 * self.layout.number + (0 if linked or one_study else place))
             view.SetOrientation(plane)
             self.zoom_to_head(name)
+        if (other := self.other) and other.IsA("vtkMRMLViewNode"):
+            _darken(other)
 
     def show(self, visits: Mapping[str, ScanNodes], everyone: Iterable[ScanNodes], scan: str) -> None:
         """Shows a visit in each named view. Its outlines appear in its own views and nowhere else."""
@@ -107,11 +109,6 @@ class SliceViews:
         """Points the 3D view at a model, from the front."""
         if not (view := self.other):
             return
-        view.SetBoxVisible(False)
-        view.SetAxisLabelsVisible(False)
-        view.SetBackgroundColor(0.08, 0.09, 0.12)
-        view.SetBackgroundColor2(0.2, 0.22, 0.28)
-        view.SetOrientationMarkerType(view.OrientationMarkerTypeAxes)
         bounds = world_bounds(model)
         centre, size = bounds.mean(1), np.ptp(bounds, axis=1).max()
         if camera := slicer.modules.cameras.logic().GetViewActiveCameraNode(view):
@@ -156,6 +153,22 @@ class InputViews:
             slices.head(name, *each.heading)
             if view := slices.node(name):
                 view.JumpSliceByCentering(*world_bounds(each.scan).mean(1).tolist())
+
+
+def _darken(view: Node) -> None:
+    """Gives the 3D view a background like the slices', and axes in place of Slicer's box."""
+    view.SetBoxVisible(False)
+    view.SetAxisLabelsVisible(False)
+    view.SetBackgroundColor(0.08, 0.09, 0.12)
+    view.SetBackgroundColor2(0.2, 0.22, 0.28)
+    view.SetOrientationMarkerType(view.OrientationMarkerTypeAxes)
+
+
+def _make_room_for_heading(slice_widget: Any) -> None:
+    """Moves the slider from the title bar to the view's side. In the bar, three of them widen the window."""
+    slice_widget.sliceOffsetSliderOrientation = qt.Qt.Vertical
+    for offset in slicer.util.findChildren(slice_widget, "SliceOffsetSlider"):
+        offset.visible = False
 
 
 def world_bounds(node: Node) -> np.ndarray:

@@ -9,7 +9,7 @@ from pathlib import Path
 TESTING = Path(__file__).resolve().parents[1]
 TESTS = TESTING / "modules/click_through"
 MODULES = ("NeuroOncCore", "GliomaEOR", "LongitudinalRANO", "MeningiomaResectability")
-TIME_LIMIT_S = 900
+TIME_LIMIT_S = 400
 SKIPPED = 77  # the exit status of `inside.py` for a test that was skipped
 
 

@@ -9,10 +9,15 @@ import slicer
 skips = []
 
 
-class Skips:
+class Outcomes:
     def pytest_runtest_logreport(self, report):
         if report.skipped:
             skips.append(report)
+        elif report.failed and report.when != "teardown":
+            from support.panel import OUTPUT, user
+
+            OUTPUT.mkdir(exist_ok=True)
+            user.screenshot(OUTPUT / f"failed-{report.head_line}.png")
 
 
 status = 1
@@ -27,7 +32,7 @@ try:
     os.chdir(testing.parent)
     options = ["--capture=no", "--tb=short", "-q", "-o", "pythonpath="]
     options += ["-p", "no:faulthandler", "-p", "no:logging", "-p", "no:cacheprovider"]
-    status = pytest.main([os.environ["NEUROONC_TEST"], *options], [Skips()])
+    status = pytest.main([os.environ["NEUROONC_TEST"], *options], [Outcomes()])
     status = status or (SKIPPED if skips else 0)
 finally:
     slicer.util.exit(int(status))

@@ -60,8 +60,12 @@ def pause(rounds=12):
         slicer.app.processEvents()
 
 
-def xdotool(*arguments):
+def send(*arguments):
     subprocess.run(["xdotool", *map(str, arguments)], check=True, env=slicer.util.startupEnvironment())
+
+
+def xdotool(*arguments):
+    send(*arguments)
     pause(6)
 
 
@@ -80,6 +84,13 @@ def resize(width, height):
     window.setGeometry(0, 0, width, height)
     window.activateWindow()
     pause(30)
+
+
+def choose_theme(name):
+    """As Edit > Application Settings > Appearance does."""
+    slicer.app.setStyle(name)
+    slicer.app.installEventFilter(slicer.app.style())
+    slicer.app.setPalette(slicer.app.style().standardPalette())
 
 
 def ancestors(widget):
@@ -208,10 +219,11 @@ def from_menu(view, point_ras, command):
         if menu := qt.QApplication.activePopupWidget():
             timer.stop()
             chosen.extend(each for each in menu.actions() if each.text == command and each.visible)
-            if chosen:
-                click_at(menu, menu.actionGeometry(chosen[0]).center())
-            else:
+            if not chosen:
                 menu.close()
+                return
+            place = menu.mapToGlobal(menu.actionGeometry(chosen[0]).center())
+            send("mousemove", place.x(), place.y(), "sleep", 0.1, "click", 1)
 
     timer = qt.QTimer()
     timer.connect("timeout()", choose_command)
@@ -251,7 +263,6 @@ def place(world_ras):
 def load_dicom(files):
     """Imports one series into a new DICOM database, and loads it as the DICOM module does."""
     folder = Path(files[0]).parent
-    slicer.util.getModuleWidget("DICOM")
     DICOMUtils.openTemporaryDatabase(str(folder.with_name("database")))
     DICOMUtils.importDicom(str(folder))
     series = slicer.dicomDatabase.seriesForFile(str(files[0]))

@@ -19,6 +19,7 @@ main_window = SimpleNamespace(
     objectName="qSlicerMainWindow",
     moduleSelector=lambda: SimpleNamespace(selectModule=module_manager.select),
     statusBar=lambda: None,
+    findChildren=lambda *_: [],
 )
 
 

@@ -34,6 +34,10 @@ class Panel:
         """Let the panel's own timers fire; nothing here calls refresh."""
         user.wait_until(lambda: not self.widget.panel.updating, 60)
 
+    def enter(self):
+        slicer.util.selectModule(self.module)
+        self.settle()
+
     def reveal(self, widget):
         """Unfolds the sections that hold it."""
         if parent := widget.parentWidget():

@@ -6,8 +6,9 @@ import slicer
 
 
 def shows_tumour(view):
-    """Whether there is an outline in the red of enhancing tumour."""
-    red, green, blue = np.moveaxis(user.picture(view).astype(int), -1, 0)
+    """Whether there is the red of enhancing tumour, apart from the 3D view's axes in the lower corner."""
+    pixels = user.picture(view)
+    red, green, blue = np.moveaxis(pixels[:, : pixels.shape[1] * 4 // 5].astype(int), -1, 0)
     return np.count_nonzero((red > 150) & (green < red / 2) & (blue < red / 2)) > 30
 
 
@@ -22,7 +23,7 @@ def shows_scan(view):
 
 
 def background(view):
-    return slicer.mrmlScene.GetNodeByID(view.mrmlSliceCompositeNode().GetBackgroundVolumeID())
+    return view.sliceLogic().GetBackgroundLayer().GetVolumeNode()
 
 
 def point_in(view, right_mm=0, up_mm=0):

@@ -55,8 +55,7 @@ def test_a_click_counts_after_a_return_to_step_3(clicked, meningioma, away):
         clicked.back()
     else:
         slicer.util.selectModule("Data")
-        slicer.util.selectModule(clicked.module)
-        clicked.settle()
+        clicked.enter()
     clicked.place(np.add(meningioma.click, (7, 0, 0)))
     assert len(clicked.logic.tumours.current.hints.include) == 2
 
@@ -76,15 +75,17 @@ def test_a_click_on_a_diameters_end_moves_no_view(followed):
     user.drag(line, 0, ends(line)[0])
     followed.settle()
     assert np.allclose([point_in(view) for view in followed.views], before, atol=0.01)
-    assert not followed.ui.release_lines.enabled
+    assert "by your lines" not in followed.ui.lesion.text
 
 
-@desktop_only
-@pytest.mark.parametrize("command", ["Clear control point position", "Delete Line"])
-def test_a_line_that_counts_cannot_be_taken_out_of_view(followed, command):
+@pytest.mark.parametrize("how", [pytest.param("cleared", marks=desktop_only), "deleted"])
+def test_a_line_that_counts_cannot_be_taken_out_of_view(followed, how):
     followed.select("A", 3)
     view, before = followed.view("Current"), ends(longest_line(followed))
-    user.from_menu(view, before[0], command)
+    if how == "cleared":
+        user.from_menu(view, before[0], "Clear control point position")
+    else:
+        slicer.mrmlScene.RemoveNode(longest_line(followed))
     followed.settle()
     line = longest_line(followed)
     assert line.GetScene() and line.GetNumberOfDefinedControlPoints() == 2

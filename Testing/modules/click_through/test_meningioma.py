@@ -143,6 +143,9 @@ def test_a_real_series_from_the_dicom_database(wizard, tmp_path):
     wizard.run()
     points = nodule.points()
     wizard.place(points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
+    assert "draw a box" in ui.message.text and ui.place_include.checked  # it is too thin for a click
+    wizard.click(ui.place_box)
+    wizard.place(points.min(0) - 2, points.max(0) + 2)
     wizard.run()
     wizard.run()
     assert wizard.step == 5 and all(map(shows_tumour, wizard.views))

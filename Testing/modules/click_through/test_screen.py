@@ -23,13 +23,14 @@ def test_headline_tools_and_confirmation_are_in_view_together(module, request):
     ui, window = panel.ui, slicer.util.mainWindow()
     size = LAPTOP[0], LAPTOP[1] - TITLE_AND_TASK_BARS
     for theme in ("Light", "Dark"):
-        slicer.app.setStyle(f"{theme} Slicer")
+        user.choose_theme(f"{theme} Slicer")
         panel.screenshot(f"{panel.module}-{theme.lower()}.png")
         user.resize(*size)
         assert (window.width, window.height) == size
         for painting in (True, False):
             panel.click(panel.tool("Paint" if painting else "NULL"))
             wanted = [ui.headline, ui.review_status, ui.confirm, *map(panel.tool, TOOLS)]
+            assert not ui.work.horizontalScrollBar().visible
             assert [each.objectName for each in wanted if not user.in_view(each)] == []
             if painting:
                 user.screenshot(OUTPUT / f"{panel.module}-{theme.lower()}-painting.png")
@@ -42,8 +43,7 @@ def test_the_editors_buttons_keep_their_size(resected):
     before = heights()
     slicer.util.selectModule("Data")
     user.pause()
-    slicer.util.selectModule(resected.module)
-    resected.settle()
+    resected.enter()
     resected.unfold(resected.ui.resectability_section)
     assert heights() == before and min(before) >= 24
 

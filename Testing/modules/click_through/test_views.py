@@ -1,12 +1,10 @@
 """What the views show, and that they belong to the result beside them."""
 
-import numpy as np
 import pytest
 import slicer
 
-from neuroonc.imaging.files import read_volume, write_volume
 from support import record
-from support.real import DATA, needs_scans
+from support.real import DATA, needs_scans, unpack, write_study
 from support.sight import background, off_plane_mm, shows_line, shows_scan, shows_tumour
 
 
@@ -57,16 +55,16 @@ def test_outlines_show_in_a_scene_that_is_opened_after_another(panel, tmp_path):
     assert all(map(shows_tumour, panel.views))
 
 
-def test_each_module_brings_back_its_own_views(resected, followed):
-    for panel in (resected, followed, resected):
-        slicer.util.selectModule(panel.module)
-        panel.settle()
-        own = [nodes.scan() for nodes in panel.logic.stored_visits]
-        assert all(background(view) in own and shows_tumour(view) for view in panel.views)
-
-
-def test_an_empty_module_shows_no_other_modules_result(resected, rano):
-    assert not [view for view in rano.views if view.mrmlSliceNode().GetLayoutName().startswith("NeuroOnc")]
+def test_each_module_brings_back_its_own_views(rano, panel, request):
+    request.getfixturevalue("resected")
+    rano.enter()
+    glioma_scans = [nodes.scan() for nodes in panel.logic.stored_visits]
+    assert not any(background(view) in glioma_scans for view in rano.views)
+    request.getfixturevalue("followed")
+    for each in (panel, rano):
+        each.enter()
+        own = [nodes.scan() for nodes in each.logic.stored_visits]
+        assert all(background(view) in own and shows_tumour(view) for view in each.views)
 
 
 def test_each_view_is_headed_by_what_it_shows(followed):
@@ -85,22 +83,23 @@ def test_each_view_is_headed_by_what_it_shows(followed):
 
 @needs_scans
 def test_an_experts_ragged_mask_opens_on_its_target(rano, tmp_path):
-    mask = read_volume(DATA / "labels/post-treatment.nii.gz")
-    write_volume(mask, tmp_path / "labels.nii")
-    tissue = np.random.default_rng(0).normal(300, 20, mask.values.shape) + 200 * (mask.values == 3)
-    write_volume(mask.with_values(tissue.astype(np.int16)), tmp_path / "t1c.nii")
-    rows = "".join(f"{day},t1c.nii,labels.nii\n" for day in ("2026-01-05", "2026-03-09"))
-    (tmp_path / "visits.csv").write_text(f"date,t1c,labels\n{rows}")
+    scans, labels, _ = unpack(DATA / "corpus/brats/Brats18_TCIA02_606_1.npz")
+    days = "2026-01-05", "2026-03-09"
+    for day in days:
+        write_study({"t1c": scans["t1c"], "labels": labels}, tmp_path / day)
+    rows = "".join(f"{day},{day},labels.nii\n" for day in days)
+    (tmp_path / "visits.csv").write_text(f"date,study,labels\n{rows}")
     record.answer(str(tmp_path / "visits.csv"))
     rano.click(rano.ui.from_table)
     rano.finish()
-    rano.logic.plan.set_settings(register_visits=False)
+    assert rano.ui.message.text == ""
     rano.run()
     assert rano.ui.message.text == ""
     lesions = rano.logic.assessment().visits[-1].lesions
     largest = max(lesions.values(), key=lambda lesion: lesion.volume_ml)
     listed = [row[0] for row in rano.rows(rano.ui.lesions)]
-    assert len(listed) <= 5 < len(lesions) and listed[0] == f"{largest.name}, target"
+    assert len(listed) == sum(each.volume_ml >= 0.5 for each in lesions.values()) < len(lesions) - 3
+    assert listed[0] == f"{largest.name}, target"
     assert rano.ui.lesions.currentRow() == 0 and len(rano.views) == 2
     for view in rano.views:
         assert off_plane_mm(view, largest.point_ras) < 0.01 and shows_line(view)
