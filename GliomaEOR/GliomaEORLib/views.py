@@ -8,7 +8,7 @@ from neuroonc.imaging.study import reference_sequence
 from neuroonc.labels import Region
 from neuroonc.measurement.case import POST, PRE, VISIT_NAMES
 from neuroonc.reporting.styles import STYLES
-from NeuroOncSlicer.views import InputView, InputViews, SliceViews, show_only_in
+from NeuroOncSlicer.views import InputView, InputViews, SliceViews, extent_mm, show_only_in
 
 PAIR, PLAN = SliceViews(LAYOUT), SliceViews(PLANNING)
 TUMOUR, EVIDENCE = PLANNING.slices
@@ -40,10 +40,9 @@ def open_views(logic: GliomaEORLogic) -> None:
         jump(logic, key, logic.visits[key].visit().record.grid.corners().mean(0), centred=True)
     for key in reversed(keys):  # linked views end on the tumour before surgery
         if lesion := largest[key]:
-            corners = lesion.mask.cropped().grid.corners()
-            jump(logic, key, corners.mean(0), centred=True)
+            jump(logic, key, lesion.mask.grid.corners().mean(0), centred=True)
             for name in _names(logic, key):
-                _views(logic).zoom_to_lesion(name, np.ptp(corners, axis=0).max())
+                _views(logic).zoom_to_lesion(name, extent_mm(lesion.mask))
     for key in keys:
         if lesion := largest[key]:
             jump(logic, key, lesion.point_ras)

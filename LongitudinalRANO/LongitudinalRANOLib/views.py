@@ -7,7 +7,7 @@ from LongitudinalRANOLib.lines import Drawn, Lines
 from LongitudinalRANOLib.logic import LongitudinalRANOLogic
 from LongitudinalRANOLib.plot import Plot
 from neuroonc.reporting.course import SeriesResult, VisitResult
-from NeuroOncSlicer.views import SliceViews
+from NeuroOncSlicer.views import SliceViews, extent_mm
 
 MAX_LINES = 10  # lesions in each view, the largest first
 MIN_LINE_MM = 5
@@ -34,7 +34,7 @@ class CourseViews:
             for visit in (current, *result.visits)
             if lesion and lesion in visit.lesions and visit.lesions[lesion].present
         }
-        widest_mm = max((each.diameters.longest_mm for each in seen.values() if each.parts), default=0)
+        widest_mm = max((extent_mm(each.main.mask) for each in seen.values() if each.parts), default=0)
         for name, visit in visits.items():
             nodes = self._logic.nodes_on(visit.date)
             if seen:

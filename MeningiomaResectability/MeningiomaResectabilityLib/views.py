@@ -8,7 +8,7 @@ from neuroonc.measurement.diameters.result import Diameters
 from neuroonc.measurement.meningioma import Mass
 from NeuroOncSlicer.markups import add_line, remove_markup
 from NeuroOncSlicer.state import Node
-from NeuroOncSlicer.views import SliceViews, show_only_in
+from NeuroOncSlicer.views import SliceViews, extent_mm, show_only_in
 
 
 class Views(SliceViews):
@@ -40,7 +40,7 @@ class Views(SliceViews):
     def look_at_tumour(self, mass: Mass) -> None:
         self.look_at(mass.diameters.longest.mean(0), centred=True)
         for plane in LAYOUT.slices:
-            self.zoom_to_lesion(plane, np.ptp(mass.mask.grid.corners(), axis=0).max())
+            self.zoom_to_lesion(plane, extent_mm(mass.mask))
 
     def look_at(self, point_ras: np.ndarray, *, centred: bool = False) -> None:
         for plane in LAYOUT.slices:

@@ -26,9 +26,7 @@ NO_WHEEL = (
     "or a Linux with glibc 2.27, or anything later. Update the system, or use another computer."
 )
 CHECK_NETWORK = "Check the network or proxy and try again."
-NEEDS_COMPILER = (
-    "That needs the network and a C compiler. NeuroOnc's extension package has it built in."
-)
+NEEDS_COMPILER = "That needs the network and a C compiler. NeuroOnc's extension package has it built in."
 
 
 def ensure_runtime() -> None:

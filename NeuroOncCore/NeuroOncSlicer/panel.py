@@ -61,7 +61,6 @@ class ModulePanel(VTKObservationMixin):
         ui.reset_views.connect("clicked()", self.open_views_soon)
         ui.confirm.connect("clicked(bool)", logic.confirm)
         self.folders, self.model = Folders(self), ModelChooser(self)
-        ui.card.setBackgroundRole(qt.QPalette.Base)
         self.addObserver(self.editor.settings(), "ModifiedEvent", self.editor.refresh)
         scene = slicer.mrmlScene
         self.addObserver(scene, scene.StartCloseEvent, self._on_scene_going)

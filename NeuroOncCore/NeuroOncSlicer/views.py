@@ -8,7 +8,7 @@ import numpy as np
 import qt
 import slicer
 
-from neuroonc.imaging.volume import transform_points
+from neuroonc.imaging.volume import Volume, transform_points
 from NeuroOncSlicer.layouts import Layout
 from NeuroOncSlicer.scan_nodes import ScanNodes
 from NeuroOncSlicer.state import Node
@@ -169,6 +169,12 @@ def _make_room_for_heading(slice_widget: Any) -> None:
     slice_widget.sliceOffsetSliderOrientation = qt.Qt.Vertical
     for offset in slicer.util.findChildren(slice_widget, "SliceOffsetSlider"):
         offset.visible = False
+
+
+def extent_mm(mask: Volume) -> float:
+    """The longest side of the box around a mask."""
+    grid = mask.cropped().grid
+    return float((grid.spacing * grid.shape).max())
 
 
 def world_bounds(node: Node) -> np.ndarray:

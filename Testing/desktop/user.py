@@ -194,7 +194,7 @@ def pixel_of(view, point_ras):
 
 
 def scroll(view_name, mm):
-    """Turns the wheel over a view whose slices are 1 mm apart."""
+    """Turns the wheel over a view, one slice for each millimetre."""
     canvas = slicer.app.layoutManager().sliceWidget(view_name).sliceView()
     move_to(canvas, qt.QPoint(20, canvas.height // 2))
     for _ in range(abs(mm)):

@@ -559,7 +559,8 @@ MODULE = """
     ],
 )
 def test_a_self_test_sets_the_exit_status(tmp_path, ending, complaint):
-    shutil.copytree(Path(host.__file__).parent, tmp_path / "Testing/host")
+    for package in ("host", "support"):
+        shutil.copytree(Path(host.__file__).parents[1] / package, tmp_path / "Testing" / package)
     shutil.copy(Path(host.__file__).parents[1] / "self_tests.py", tmp_path / "Testing")
     files = {
         "CMakeLists.txt": "add_subdirectory(Sample)",

@@ -31,9 +31,8 @@ def test_points_a_box_and_a_second_tumour(wizard, monkeypatch, tmp_path):
     wizard.run()
     wizard.place((0, 0, 95))
     assert ui.message.text and not ui.preview.visible
-    host.drag(wizard.widget.panel.wizard.marks.node("include"), 0, visit.click)
-    wizard.settle()
-    wizard.finish()
+    wizard.place(visit.click)
+    assert len(wizard.logic.tumours.current.hints.include) == 1
     whole = preview_ml(wizard)
     assert not ui.message.text
 
@@ -61,11 +60,11 @@ def test_points_a_box_and_a_second_tumour(wizard, monkeypatch, tmp_path):
         assert ui.tumour.currentIndex == number - 1 and ui.editor.currentSegmentID() == f"tumour{number}"
     second = wizard.segment(2)
     wizard.brush("Erase", "tumour2", upper_half(second))
-    wizard.run()
+    wizard.back()
     for key in "z1":  # the editor is out of sight now
         host.press(key)
     assert wizard.segment(2).sum() < second.sum() and not ui.editor.activeEffect()
-    wizard.back()
+    wizard.run()
     host.press("z")
     assert (wizard.segment(2) == second).all()
     wizard.run()

@@ -191,6 +191,8 @@ def test_rejecting_everywhere_targets_and_undo(done):
     mask = np.zeros_like(done.segment(0, "enhancing"))
     mask[100:105, 150:155, 110:115] = True
     done.brush("Paint", "enhancing", mask)
+    assert ui.specks.text == "List 1 speck under 0.5 ml"
+    done.click(ui.specks)
     done.select("C", 0)
     assert not ui.target.checked
     done.click(ui.target)

@@ -1,15 +1,19 @@
 """Each module with a result of the synthetic patient. The generator's labels stand in for the networks."""
 
-import pytest
+import tarfile
 
-from neuroonc.imaging.files import write_volume
+import pytest
+import SimpleITK as sitk
+
+from neuroonc.imaging.files import read_volume, write_volume
 from neuroonc.imaging.volume import Volume
 from neuroonc.synthetic.course import synthetic_course
 from neuroonc.synthetic.patient import synthetic_patient
 from NeuroOncSlicer.volumes import add_volume
 from support import record
 from support.panel import replayed
-from support.real import write_study
+from support.real import DATA, write_study
+from support.user import user
 
 DATES = ["2026-01-05", "2026-03-09", "2026-05-11", "2026-07-13"]
 
@@ -79,3 +83,12 @@ def outlined(clicked):
     clicked.run()
     clicked.run()
     return clicked
+
+
+@pytest.fixture
+def remind(tmp_path):
+    """A real oblique T1c, far from the origin, loaded from the DICOM database; and its nodule's outline."""
+    with tarfile.open(DATA / "dicom/ReMIND-022.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    scan = user.load_dicom(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(tmp_path / "T1c")))
+    return scan, read_volume(next((tmp_path / "SEG").iterdir()))

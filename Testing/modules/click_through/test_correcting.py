@@ -4,31 +4,41 @@ import numpy as np
 import pytest
 import slicer
 
+from NeuroOncSlicer.volumes import local_volume
+from support import record
 from support.panel import desktop_only
 from support.sight import point_in, shows_line
 from support.user import user
 
 
-def test_the_wizards_views_lie_on_voxels(outlined):
-    scan = outlined.logic.nodes.scan()
-    to_ras = np.eye(4)
-    scan.GetIJKToRASDirections(directions := np.eye(3).tolist())
-    to_ras[:3, :3], to_ras[:3, 3] = np.array(directions) * scan.GetSpacing(), scan.GetOrigin()
-    for view, across in zip(outlined.views, (2, 1, 0), strict=True):
-        index = np.linalg.solve(to_ras, [*point_in(view), 1])[across]
+@pytest.fixture
+def cube(outlined):
+    """The wizard, looking at a tumour of 20 voxels a side, whose middle lies between voxels."""
+    scan = local_volume(outlined.logic.nodes.scan())
+    mask = np.zeros(scan.values.shape, bool)
+    mask[70:90, 50:70, 80:100] = True
+    outlined.logic.nodes.write(1, scan.with_values(mask))
+    outlined.click(outlined.ui.reset_views)
+    return outlined
+
+
+def test_the_wizards_views_lie_on_voxels(cube):
+    grid = local_volume(cube.logic.nodes.scan()).grid
+    for across, view in enumerate(cube.views):
+        index = grid.indices(point_in(view))[across]
         assert index == pytest.approx(round(index), abs=0.01)
 
 
 @desktop_only
-@pytest.mark.parametrize("number", range(3))
-def test_draw_fills_one_slice(outlined, number):
-    view, before = outlined.views[number], outlined.segment()
+def test_draw_fills_one_slice(cube):
     corners = [(-25, -25), (25, -25), (25, 25), (-25, 25), (-25, -24)]
-    outlined.trace("Draw", view, [point_in(view, *corner) for corner in corners])
-    user.right_click(view, point_in(view, *corners[-1]))
-    outlined.settle()
-    added = np.argwhere(outlined.segment() & ~before)
-    assert len(added) > 500 and np.ptp(added, axis=0).min() == 0
+    for across, view in enumerate(cube.views):
+        before = cube.segment()
+        cube.trace("Draw", view, [point_in(view, *corner) for corner in corners])
+        user.right_click(view, point_in(view, *corners[-1]))
+        cube.settle()
+        added = np.argwhere(cube.segment() & ~before)
+        assert len(added) > 500 and np.ptp(added[:, across]) == 0
 
 
 @pytest.mark.parametrize("change", ["Show", "Correct"])
@@ -92,7 +102,13 @@ def test_a_line_that_counts_cannot_be_taken_out_of_view(followed, how):
     assert np.allclose(ends(line), before) and shows_line(view)
 
 
-def test_lines_are_removed_without_an_error(resected):
-    for shown in (True, False):
-        resected.click(resected.ui.large_show)
-        assert bool(slicer.util.getNodesByClass("vtkMRMLMarkupsLineNode")) == shown
+def test_lines_are_removed_without_an_error(followed):
+    def count():
+        return len(slicer.util.getNodesByClass("vtkMRMLMarkupsLineNode"))
+
+    slicer.util.selectModule("Data")  # its tree follows the markups from then on
+    followed.enter()
+    followed.select("A", 3)
+    before = count()
+    followed.select("A", 0)
+    assert count() < before and not record.errors

@@ -10,7 +10,7 @@ import slicer
 
 from support.panel import report_text, upper_half
 from support.real import AFTER, BEFORE, needs_scans
-from support.sight import point_in, shows_tumour
+from support.sight import off_plane_mm, point_in, shows_scan, shows_tumour
 from support.user import user
 
 
@@ -100,6 +100,32 @@ def test_real_study(panel, tmp_path):
 
     panel.brush("Paint", "enhancing", upper_half(remnant))
     assert ui.review_status.text == "Not reviewed" and ui.headline.text == first
+
+
+@needs_scans
+def test_a_real_series_from_the_dicom_database(panel, remind, tmp_path):
+    ui, (scan, nodule) = panel.ui, remind
+    panel.settle()
+    panel.choose(ui.pre_t1c, scan)
+    assert all(map(shows_scan, panel.views))
+    panel.run()
+    assert panel.headings == ["Before surgery · 1982-12-25 · T1c"] * 2
+    panel.screenshot("remind-glioma.png")
+    panel.choose(ui.basis, "Enhancing tumour")
+    panel.click(ui.reset_views)
+    axial, found = panel.view("Tumour"), panel.segment("pre", "enhancing")
+    assert all(map(shows_tumour, panel.views)) and off_plane_mm(axial, nodule.points().mean(0)) < 6
+
+    panel.trace("Paint", axial, [point_in(axial, right) for right in (0, 4, 8)])
+    corrected = panel.segment("pre", "enhancing")
+    assert corrected.sum() > found.sum() and np.ptp((corrected & ~found).nonzero()[0]) == 0
+    volume = f"{corrected.sum() * np.prod(scan.GetSpacing()) / 1000:.2f}"
+    assert slicer.util.saveScene(str(tmp_path / "scene.mrb"))
+    panel.close_scene()
+    panel.open_scene(tmp_path / "scene.mrb")
+    assert f"{volume} ml" in ui.headline.text and all(map(shows_tumour, panel.views))
+    panel.export(tmp_path / "export", "report")
+    assert volume in report_text(tmp_path / "export")
 
 
 def test_example_and_its_views(panel):

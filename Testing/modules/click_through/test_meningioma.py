@@ -2,18 +2,15 @@
 
 import csv
 import json
-import tarfile
 
 import numpy as np
 import pytest
-import SimpleITK as sitk
 import slicer
 
-from neuroonc.imaging.files import read_volume
 from neuroonc.imaging.sequences import Sequence
 from support import record
 from support.panel import report_text, upper_half
-from support.real import DATA, needs_scans
+from support.real import needs_scans
 from support.sight import point_in, shows_scan, shows_tumour
 from support.user import user
 
@@ -129,34 +126,29 @@ def test_a_whole_reading(wizard, meningioma, tmp_path):
 
 
 @needs_scans
-def test_a_real_series_from_the_dicom_database(wizard, tmp_path):
-    """ReMIND's series is oblique and lies far from the origin. Its nodule has an expert's outline."""
-    ui = wizard.ui
-    with tarfile.open(DATA / "dicom/ReMIND-022.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    nodule = read_volume(next((tmp_path / "SEG").iterdir()))
-    scan = user.load_dicom(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(tmp_path / "T1c")))
+def test_a_real_series_from_the_dicom_database(wizard, remind, tmp_path):
+    """Its nodule is too thin for a click, so the reader paints it."""
+    ui, (scan, nodule) = wizard.ui, remind
     wizard.settle()
     assert ui.t1c.currentNode() is scan and all(map(shows_scan, wizard.views))
     wizard.run()
     assert all(map(shows_scan, wizard.views))
     wizard.run()
     points = nodule.points()
-    wizard.place(points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
-    assert "draw a box" in ui.message.text and ui.place_include.checked  # it is too thin for a click
-    wizard.click(ui.place_box)
-    wizard.place(points.min(0) - 2, points.max(0) + 2)
-    wizard.run()
-    wizard.run()
-    assert wizard.step == 5 and all(map(shows_tumour, wizard.views))
+    wizard.place(middle := points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
+    assert "under 7 mm thick" in ui.message.text and ui.place_include.checked
+    wizard.click(ui.draw_instead)
+    axial = wizard.view("Axial")
+    axial.mrmlSliceNode().JumpSliceByCentering(*middle)
+    for _ in range(4):
+        user.scroll("NeuroOncAxial", 1)
+        wizard.trace("Paint", axial, [point_in(axial, 0, up) for up in (-4, 0, 4)])
     wizard.screenshot("remind-review.png")
-
-    axial, outline = wizard.view("Axial"), wizard.segment()
-    wizard.trace("Paint", axial, [point_in(axial, right) for right in (0, 6, 12)])
     corrected = wizard.segment()
-    assert corrected.sum() > outline.sum() and np.ptp(np.argwhere(corrected & ~outline), axis=0).min() == 0
+    assert len(np.unique(corrected.nonzero()[0])) == 4
     corrected_ml = corrected.sum() * np.prod(scan.GetSpacing()) / 1000
     wizard.run()
+    assert all(map(shows_tumour, wizard.views))
     assert ui.live.text.startswith(f"{corrected_ml:.2f} ml") and len(wizard.rows(ui.features)) == 107
     wizard.click(ui.confirm)
     wizard.screenshot("remind-result.png")

@@ -8,6 +8,7 @@ import slicer.packaging
 
 from support import record
 from support.panel import LAPTOP, OUTPUT, desktop_only
+from support.real import AFTER, BEFORE, needs_scans
 from support.user import user
 
 pytestmark = desktop_only
@@ -36,15 +37,20 @@ def test_headline_tools_and_confirmation_are_in_view_together(module, request):
                 user.screenshot(OUTPUT / f"{panel.module}-{theme.lower()}-painting.png")
 
 
-def test_the_editors_buttons_keep_their_size(resected):
+@needs_scans
+def test_the_editors_buttons_keep_their_size(panel):
     def heights():
-        return [resected.tool(name).height for name in TOOLS]
+        user.pause()
+        return [panel.tool(name).height for name in TOOLS]
 
+    panel.load(BEFORE, AFTER)
+    panel.run()
     before = heights()
-    slicer.util.selectModule("Data")
+    slicer.util.selectModule("SegmentEditor")
     user.pause()
-    resected.enter()
-    resected.unfold(resected.ui.resectability_section)
+    panel.enter()
+    user.pause()
+    panel.click(panel.ui.resectability_section)
     assert heights() == before and min(before) >= 24
 
 

@@ -1,11 +1,14 @@
 """What the views show, and that they belong to the result beside them."""
 
+import numpy as np
 import pytest
 import slicer
 
 from support import record
-from support.real import DATA, needs_scans, unpack, write_study
+from support.panel import desktop_only
+from support.real import AFTER, BEFORE, DATA, needs_scans, unpack, write_study
 from support.sight import background, off_plane_mm, shows_line, shows_scan, shows_tumour
+from support.user import user
 
 
 def three_d_view():
@@ -23,6 +26,18 @@ def test_the_3d_view_shows_the_remnant_until_it_is_rejected(resected):
     while "Reject" in (actions := [row[2] for row in resected.rows(resected.ui.lesions)]):
         resected.act_on(actions.index("Reject"))
     assert not shows_tumour(three_d_view())
+
+
+@desktop_only
+@needs_scans
+def test_the_3d_view_is_never_stale(panel):
+    panel.load(BEFORE, AFTER)
+    for button in (panel.ui.run, panel.ui.large_show, panel.ui.large_show, panel.ui.eloquent_show):
+        panel.click(button)
+        panel.finish()
+        shown = user.picture(three_d_view())
+        three_d_view().threeDView().forceRender()
+        assert (user.picture(three_d_view()) != shown).mean() < 0.002
 
 
 def test_the_first_evidence_has_its_line_in_view(resected):
@@ -103,7 +118,8 @@ def test_an_experts_ragged_mask_opens_on_its_target(rano, tmp_path):
     assert rano.ui.lesions.currentRow() == 0 and len(rano.views) == 2
     for view in rano.views:
         assert off_plane_mm(view, largest.point_ras) < 0.01 and shows_line(view)
-        assert min(view.mrmlSliceNode().GetFieldOfView()[:2]) < 3 * largest.diameters.longest_mm
+        width_mm = np.ptp(largest.main.mask.points(), axis=0).max()
+        assert width_mm < min(view.mrmlSliceNode().GetFieldOfView()[:2]) < 2.5 * width_mm
     rano.screenshot("rano-ragged.png")
     rano.click(rano.ui.specks)
     assert rano.ui.lesions.rowCount == len(lesions)
