@@ -1,5 +1,7 @@
 """What the views show."""
 
+from datetime import date
+
 import numpy as np
 
 from MeningiomaResectabilityLib.head_nodes import HeadNodes
@@ -46,7 +48,7 @@ class Views(SliceViews):
         for plane in LAYOUT.slices:
             self.jump(plane, self._nodes, point_ras, centred=centred)
 
-    def refresh(self, scan: str, day: object, preview: Node | None, diameters: Diameters | None) -> None:
+    def refresh(self, scan: str, day: date | None, preview: Node | None, diameters: Diameters | None) -> None:
         shown = (scan, self._nodes.node("segmentation"), *self.slices)
         if shown != self._shown:  # otherwise what the reader has set in the views stays
             self._shown = shown

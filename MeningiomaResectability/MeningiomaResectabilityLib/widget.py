@@ -99,4 +99,4 @@ class Panel(ModulePanel):
 
     def exit(self) -> None:
         super().exit()
-        self.wizard.leave()
+        self.wizard.leave_step()

@@ -119,7 +119,7 @@ class Wizard:
         logic.state.set("scan", SUBTRACTION if step is Step.SUBTRACTION else Sequence.T1C)
         if step is Step.REVIEW:
             logic.nodes.add_segment(logic.tumours.current.number)
-        self.leave()
+        self.leave_step()
         if step is Step.POINT and not (logic.outliner.has_hints or self._outlined):
             self.views.zoom_out()
         if step >= Step.REVIEW:
@@ -139,7 +139,8 @@ class Wizard:
         heading = _day(scan), Sequence.T1C.display_name
         return InputViews(LAYOUT, tuple(InputView(scan, (plane, *heading), plane) for plane in LAYOUT.slices))
 
-    def leave(self) -> None:
+    def leave_step(self) -> None:
+        """Stops the mouse from placing points, until the reader is at step 3 again."""
         self.marks.stop_placing()
         self._click_due = True
 
@@ -172,12 +173,8 @@ class Wizard:
         if self.input_views():
             self.views.hide_result()
         else:
-            self.views.refresh(
-                scan,
-                _day(logic.inputs.used(STUDY).get(Sequence.T1C)),
-                logic.nodes.show_preview(preview),
-                lines,
-            )
+            day = _day(logic.inputs.used(STUDY).get(Sequence.T1C))
+            self.views.refresh(scan, day, logic.nodes.show_preview(preview), lines)
         if step >= Step.REVIEW:
             self._edit(entry.number, scan)
         if found := logic.outliner.survey:

@@ -48,8 +48,8 @@ class ModulePanel(VTKObservationMixin):
         self.editor = EmbeddedEditor(ui, logic.moduleName)
         self.message: str | None = None
         self._entered = self._unfolded = False
-        self._views_due = True
         self._input_views: InputViews | None = None
+        self._viewed: tuple | None = None  # what the views were opened on; None makes them open again
         self._outlines = OutlineGuard()
         self._unproven = bool(logic.getParameterNode().GetParameterCount())  # from a file, and not yet shown
         self._watched: list[tuple[Node, Any]] = []
@@ -102,7 +102,7 @@ class ModulePanel(VTKObservationMixin):
     def enter(self) -> None:
         self._entered = True
         if not any(layout.showing for layout in self.layouts):
-            self._views_due = True
+            self._viewed = None
         workers().expect(self.logic.moduleName, True)
         self.refresh()
 
@@ -146,7 +146,8 @@ class ModulePanel(VTKObservationMixin):
         def done(error: InputError | None) -> None:
             self.message = str(error) if error else None
             if opens_views and not (error and had_result):
-                self.ui.exported.text, self._views_due = "", True
+                self.ui.exported.text = ""
+                self._viewed = None
             self.refresh()
 
         self.show_progress("Starting", 0)
@@ -175,9 +176,7 @@ class ModulePanel(VTKObservationMixin):
             mistyped, missing, hints = None, READING, []
         else:
             mistyped, missing, hints = self.show_inputs()
-            if (input_views := self.input_views()) != self._input_views:
-                self._input_views = input_views
-                self._views_due = True
+            self._input_views = self.input_views()
         shown, problem = self._try_result()
         self.show_sections(shown, running)
         self._fit_caveats()
@@ -225,9 +224,10 @@ class ModulePanel(VTKObservationMixin):
         return True, None
 
     def _open_views_if_due(self) -> None:
-        if not self._views_due:
+        subject = self._input_views, self.logic.has_result
+        if subject == self._viewed:
             return
-        self._views_due = False
+        self._viewed = subject
         if self._input_views:
             self._input_views.show()
         elif self.logic.has_result:
@@ -266,7 +266,7 @@ class ModulePanel(VTKObservationMixin):
         self._watched = []
         self._outlines.forget()
         self.message = self._input_views = None
-        self._views_due = True
+        self._viewed = None
         self._headers.cancel()
         with suppress(InputError), unless_damaged(DAMAGED):
             self.logic.forget()
@@ -287,7 +287,7 @@ class ModulePanel(VTKObservationMixin):
         self.changed()
 
     def open_views_soon(self) -> None:
-        self._views_due = True
+        self._viewed = None
         self.changed()
 
     def show_progress(self, step: str, share: float) -> None:

@@ -83,6 +83,7 @@ def test_real_study(panel, tmp_path):
     panel.screenshot("real-reopened.png")
 
     panel.export(tmp_path / "export", "report")
+    panel.screenshot("real-exported.png")
     assert f"{left_ml:.2f} ml residual" in report_text(tmp_path / "export")
     result = json.loads((tmp_path / "export/result.json").read_text())
     assert (
