@@ -4,7 +4,6 @@ import numpy as np
 
 from GliomaEORLib.layout import LAYOUT, PLANNING
 from GliomaEORLib.logic import GliomaEORLogic
-from neuroonc.imaging.study import reference_sequence
 from neuroonc.labels import Region
 from neuroonc.measurement.case import POST, PRE, VISIT_NAMES
 from neuroonc.reporting.styles import STYLES
@@ -20,8 +19,13 @@ def input_views(logic: GliomaEORLogic) -> InputViews | None:
     """The two visits' chosen scans side by side, or one visit's in two planes."""
     found = []
     for key, title in VISIT_NAMES.items():
-        if sequence := reference_sequence(nodes := logic.inputs.nodes(key)):
-            found.append((nodes[sequence], (title, _day(logic.inputs.when(key)), sequence.display_name)))
+        if sequence := logic.inputs.reference(key):
+            found.append(
+                (
+                    logic.inputs.node(key, sequence),
+                    (title, _day(logic.inputs.when(key)), sequence.display_name),
+                )
+            )
     if len(found) == 1:
         return InputViews(PLANNING, tuple(InputView(*found[0], plane) for plane in PLANNING_PLANES))
     return InputViews(LAYOUT, tuple(InputView(*each) for each in found)) if found else None
@@ -69,9 +73,12 @@ def show_scans(logic: GliomaEORLogic, scan: str) -> None:
 
 def head_views(logic: GliomaEORLogic, scan: str) -> None:
     for key, nodes in logic.visits.items():
-        heading = (_day(logic.date(key)), nodes.scan_name(scan)) if nodes.stored else ("no scan",)
         for name in _names(logic, key):
-            _views(logic).head(name, VISIT_NAMES[key], *heading)
+            if nodes.stored:
+                heading = VISIT_NAMES[key], _day(logic.date(key)), nodes.scan_name(scan)
+                _views(logic).head(name, nodes.scan(scan), *heading)
+            else:
+                _views(logic).head(name, None, VISIT_NAMES[key], "no scan")
 
 
 def show_disagreement(logic: GliomaEORLogic, region: Region, shown: bool) -> None:

@@ -12,7 +12,6 @@ from LongitudinalRANOLib.layout import LAYOUTS
 from neuroonc.clinical.course import Event, EventKind
 from neuroonc.errors import InputError
 from neuroonc.imaging.sequences import Sequence
-from neuroonc.imaging.study import reference_sequence
 from neuroonc.tables.dates import parse_dates
 from NeuroOncSlicer.panel import ModulePanel
 from NeuroOncSlicer.study_nodes import LABELS, ROLES
@@ -72,10 +71,9 @@ class InputsSection:
         """The scans of the first, the selected and the last visit."""
         views = {}
         for entry in self._plan.entries:
-            if sequence := reference_sequence(nodes := self._plan.nodes(entry.key)):
-                views[entry.key] = InputView(
-                    nodes[sequence], (entry.date or "No date", sequence.display_name)
-                )
+            if sequence := self._plan.reference(entry.key):
+                heading = entry.date or "No date", sequence.display_name
+                views[entry.key] = InputView(self._plan.node(entry.key, sequence), heading)
         if not (keys := list(views)):
             return None
         shown = tuple(view for key, view in views.items() if key in (keys[0], self._key, keys[-1]))

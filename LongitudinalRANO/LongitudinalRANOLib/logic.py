@@ -103,6 +103,7 @@ class LongitudinalRANOLogic(ModuleLogic):
         if not self.has_result:
             self.state.set("anchors", {})
             self.state.set("decisions", {})
+            self.state.set("selected_lesion", None)
         if not self.plan.entries:
             self.plan.set_events(set())
             self.plan.set_settings(no_recent_radiotherapy=False, meningioma=False)

@@ -51,7 +51,7 @@ class ReviewSection:
 
     @property
     def _lesion(self) -> str | None:
-        result, chosen = self._logic.assessment(), self._logic.state.get("lesion")
+        result, chosen = self._logic.assessment(), self._logic.state.get("selected_lesion")
         if chosen in result.names:
             return chosen
         specks = lesion_table.specks(result)
@@ -66,7 +66,7 @@ class ReviewSection:
         logic = self._logic
         if visit >= 0:
             logic.state.set("current", logic.plan.key_on(logic.assessment().visits[visit].date))
-        logic.state.set("lesion", lesion or self._lesion)
+        logic.state.set("selected_lesion", lesion or self._lesion)
         self.open_views()
 
     def open_views(self) -> None:
@@ -74,7 +74,7 @@ class ReviewSection:
 
     def refresh(self, result: SeriesResult) -> None:
         ui, current, name, scan = self._ui, self.current, self._lesion, self._scan.refresh()
-        self._logic.state.set("lesion", name)  # or a decision that reorders the list would move the selection
+        self._logic.state.set("selected_lesion", name)  # or reordering the list would move the selection
         self.views.refresh(result, current, name, scan)
         nodes = self._logic.nodes_on(current.date)
         segment = "enhancing" if result.reading.regions[0] is Region.ENHANCING else "oedema"

@@ -1,7 +1,5 @@
 """The current visit beside those that it is judged against, with their diameters, above the plot."""
 
-from datetime import date
-
 from LongitudinalRANOLib.layout import LAYOUTS
 from LongitudinalRANOLib.lines import Drawn, Lines
 from LongitudinalRANOLib.logic import LongitudinalRANOLogic
@@ -18,7 +16,7 @@ class CourseViews:
         self._logic = logic
         self.lines = lines
         self._plot = Plot()
-        self._days: list[date] = []  # of the visits that the views were opened on
+        self._opened: list = []  # the plane and the dates that the views were opened on
         self._shown: tuple | None = None
         self._plotted: tuple | None = None
 
@@ -27,7 +25,7 @@ class CourseViews:
         slices, visits = _arranged(result, current)
         plane = result.reading.ruler.plane.title()
         slices.open([plane] * len(visits), linked=self._logic.state.get("linked", False))
-        self._days = [visit.date for visit in visits.values()]
+        self._opened = _subject(result, visits)
         self._shown = self._plotted = None
         seen = {
             visit.date: visit.lesions[lesion]
@@ -47,7 +45,7 @@ class CourseViews:
 
     def refresh(self, result: SeriesResult, current: VisitResult, lesion: str | None, scan: str) -> None:
         slices, visits = _arranged(result, current)
-        if self._days != [visit.date for visit in visits.values()]:
+        if self._opened != _subject(result, visits):
             self.open(result, current, lesion)
         nodes = {name: self._logic.nodes_on(visit.date) for name, visit in visits.items()}
         shown = (scan, [each.node("segmentation") for each in (*nodes.values(), *self._logic.stored_visits)])
@@ -55,7 +53,8 @@ class CourseViews:
             self._shown = shown
             slices.show(nodes, self._logic.stored_visits, scan)
         for name, visit in visits.items():
-            slices.head(name, _role(visit, current), visit.date, nodes[name].scan_name(scan))
+            heading = _role(visit, current), visit.date, nodes[name].scan_name(scan)
+            slices.head(name, nodes[name].scan(scan), *heading)
         self.lines.show(
             {
                 (view, drawn.name): drawn
@@ -69,7 +68,7 @@ class CourseViews:
             self._plot.show(plot, result, current.call.nadir_date)
 
     def release(self) -> None:
-        self._days = []
+        self._opened = []
         self._shown = self._plotted = None
         self.lines.show({})
         self._plot.clear()
@@ -84,6 +83,10 @@ def _arranged(result: SeriesResult, current: VisitResult) -> tuple[SliceViews, d
     visits = [visit for visit in result.visits if visit.date in days]
     layout = LAYOUTS[len(visits) - 1]
     return SliceViews(layout), dict(zip(layout.slices, visits, strict=True))
+
+
+def _subject(result: SeriesResult, visits: dict[str, VisitResult]) -> list:
+    return [result.reading.ruler.plane, *(visit.date for visit in visits.values())]
 
 
 def _role(visit: VisitResult, current: VisitResult) -> str:

@@ -54,7 +54,7 @@ class Views(SliceViews):
             self._shown = shown
             self.show(dict.fromkeys(LAYOUT.slices, self._nodes), [self._nodes], scan)
         for plane in LAYOUT.slices:
-            self.head(plane, plane, day, self._nodes.scan_name(scan))
+            self.head(plane, self._nodes.scan(scan), plane, day, self._nodes.scan_name(scan))
         show_only_in(preview, self.slices)
         if self.other:
             for model in self._nodes.surfaces():

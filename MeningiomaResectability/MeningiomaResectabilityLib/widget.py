@@ -81,7 +81,9 @@ class Panel(ModulePanel):
         ui.back.enabled, ui.run.visible = step > Step.SCANS and not self.logic.saving, step < Step.RESULT
 
     def input_views(self) -> InputViews | None:
-        return self.wizard.input_views()
+        if views := self.wizard.input_views():
+            self.wizard.views.hide_result()
+        return views
 
     def open_views(self) -> None:
         self.wizard.views.open_on_head()

@@ -133,8 +133,7 @@ class Wizard:
 
     def input_views(self) -> InputViews | None:
         """The chosen T1c, while it is still to be prepared."""
-        scan = self._logic.inputs.node(STUDY, Sequence.T1C)
-        if not (scan and self.step is Step.SCANS and self._needs_preparing):
+        if not (scan := self._unprepared):
             return None
         heading = _day(scan), Sequence.T1C.display_name
         return InputViews(LAYOUT, tuple(InputView(scan, (plane, *heading), plane) for plane in LAYOUT.slices))
@@ -170,9 +169,7 @@ class Wizard:
         for kind in (INCLUDE, EXCLUDE, BOX):
             getattr(ui, f"place_{kind}").checked = kind == self.marks.placing
         scan, lines = self._scan.refresh(), mass.diameters if mass and step is Step.RESULT else None
-        if self.input_views():
-            self.views.hide_result()
-        else:
+        if not self._unprepared:
             day = _day(logic.inputs.used(STUDY).get(Sequence.T1C))
             self.views.refresh(scan, day, logic.nodes.show_preview(preview), lines)
         if step >= Step.REVIEW:
@@ -193,6 +190,11 @@ class Wizard:
         self._marks_moved, self._editing = False, False
         self._click_due = True
         self._ui.preparation.text = self._ui.preview.text = ""
+
+    @property
+    def _unprepared(self) -> Node | None:
+        scan = self._logic.inputs.node(STUDY, Sequence.T1C)
+        return scan if self.step is Step.SCANS and self._needs_preparing else None
 
     @property
     def _outlined(self) -> bool:
@@ -270,6 +272,7 @@ class Wizard:
             for entry in self._logic.tumours.entries:
                 if self._segment == segment_id(entry.number):
                     self._logic.tumours.select(entry.number)
+                    self.look_at_tumour()
 
     def _on_marks(self) -> None:
         self._marks_moved = True

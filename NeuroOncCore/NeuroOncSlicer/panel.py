@@ -20,7 +20,7 @@ from NeuroOncSlicer.model_chooser import ModelChooser
 from NeuroOncSlicer.outline_guard import OutlineGuard
 from NeuroOncSlicer.segments import EDIT_EVENTS
 from NeuroOncSlicer.state import Node
-from NeuroOncSlicer.views import InputViews
+from NeuroOncSlicer.views import InputViews, SliceViews
 from NeuroOncSlicer.volumes import hide_orphans, share_voxels
 from NeuroOncSlicer.widgets import show_lines
 from NeuroOncSlicer.workers import workers
@@ -171,13 +171,11 @@ class ModulePanel(VTKObservationMixin):
 
     def _show(self) -> None:
         ui, running = self.ui, self.logic.running
-        self._watch()
-        if self._headers.busy_with_new():
-            mistyped, missing, hints = None, READING, []
-        else:
-            mistyped, missing, hints = self.show_inputs()
-            self._input_views = self.input_views()
+        mistyped, missing, hints = self._show_inputs_once_read()
         shown, problem = self._try_result()
+        self._watch()
+        if self._input_views:
+            self._input_views.head()
         self.show_sections(shown, running)
         self._fit_caveats()
         self.editor.offer_keys()
@@ -188,6 +186,13 @@ class ModulePanel(VTKObservationMixin):
         ui.cancel.visible = ui.progress.visible = ui.step.visible = running
         show_lines(ui.hint, [line for line in (mistyped or missing, *hints, *self.model.refresh()) if line])
         show_lines(ui.message, [line for line in (self.message, problem) if line])
+
+    def _show_inputs_once_read(self) -> tuple[str | None, str | None, list[str]]:
+        if self._headers.busy_with_new():
+            return None, READING, []
+        findings = self.show_inputs()
+        self._input_views = self.input_views()
+        return findings
 
     def show_sections(self, has_result: bool, running: bool) -> None:
         ui = self.ui
@@ -251,6 +256,8 @@ class ModulePanel(VTKObservationMixin):
         segmentations = [nodes.node("segmentation") for nodes in self.logic.stored_visits]
         watched = [(self.logic.getParameterNode(), "ModifiedEvent")]
         watched += [(node, event) for node in segmentations if node for event in EDIT_EVENTS]
+        for layout in self.layouts:
+            watched += [(node, "ModifiedEvent") for node in SliceViews(layout).layers]
         if watched != self._watched:
             self.removeObservers(self._on_edit)
             self._watched = watched

@@ -67,8 +67,12 @@ class StudyNodes:
     def chosen(self, key: str, role: str) -> bool:
         return f"{key}.{role}" in self.state.get("chosen", [])
 
+    def reference(self, key: str) -> Sequence | None:
+        """The sequence that a run would align the others to."""
+        return reference_sequence([sequence for sequence in Sequence if self.node(key, sequence)])
+
     def runnable(self, key: str) -> bool:
-        return bool(reference_sequence([sequence for sequence in Sequence if self.node(key, sequence)]))
+        return bool(self.reference(key))
 
     def conflict(self, keys: list[str]) -> str | None:
         """Why these visits' nodes cannot go together."""

@@ -71,10 +71,18 @@ class SliceViews:
             layers.SetForegroundVolumeID(None)
             layers.SetLabelVolumeID(None)
 
-    def head(self, name: str, *parts: object) -> None:
-        """Writes the view's heading, from those parts that are known."""
-        if view := self.node(name):
-            view.SetLayoutLabel(" · ".join(str(part) for part in parts if part))
+    def head(self, name: str, scan: Node | None, *parts: object) -> None:
+        """Heads the view with the known parts, or by name if the reader has put another volume in it."""
+        if widget := self._widget(name):
+            shown = widget.sliceLogic().GetBackgroundLayer().GetVolumeNode()
+            if shown is not scan:
+                parts = (shown.GetName() if shown else "No scan",)
+            widget.mrmlSliceNode().SetLayoutLabel(" · ".join(str(part) for part in parts if part))
+
+    @property
+    def layers(self) -> list[Node]:
+        """The nodes that say which volumes the views show."""
+        return [widget.mrmlSliceCompositeNode() for widget in map(self._widget, self.layout.slices) if widget]
 
     def align(self, name: str, visit: ScanNodes) -> None:
         """Turns the view to a slice of this visit's scan: on any other plane, a brush paints stripes."""
@@ -150,9 +158,12 @@ class InputViews:
         slices.open([each.plane for each in self.views])
         for name, each in zip(self.layout.slices, self.views, strict=True):
             slices.show_scan(name, each.scan)
-            slices.head(name, *each.heading)
             if view := slices.node(name):
                 view.JumpSliceByCentering(*world_bounds(each.scan).mean(1).tolist())
+
+    def head(self) -> None:
+        for name, each in zip(self.layout.slices, self.views, strict=True):
+            SliceViews(self.layout).head(name, each.scan, *each.heading)
 
 
 def _darken(view: Node) -> None:

@@ -56,6 +56,7 @@ def test_a_system_without_a_wheel_is_told_so(requested, monkeypatch, system, has
     [
         (None, "Linux", "does not load.*pip uninstall"),
         (None, "Windows", r"does not load.*Visual C\+\+"),
+        (SimpleNamespace(), "Linux", "does not load.*pip uninstall"),
         (SimpleNamespace(__version__="1.9.0"), "Linux", "1.9.0 is too old.*pip uninstall"),
     ],
 )

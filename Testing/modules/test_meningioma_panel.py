@@ -16,6 +16,7 @@ from support.centre import centre_model
 from support.geometry import motion
 from support.panel import RanoPanel, upper_half
 from support.real import needs_scans
+from support.sight import point_in
 
 
 def preview_ml(wizard):
@@ -58,6 +59,8 @@ def test_points_a_box_and_a_second_tumour(wizard, monkeypatch, tmp_path):
         host.press(key)
         wizard.settle()
         assert ui.tumour.currentIndex == number - 1 and ui.editor.currentSegmentID() == f"tumour{number}"
+        middle = wizard.logic.nodes.masses()[number].diameters.longest.mean(0)
+        assert np.linalg.norm(point_in(wizard.view("Axial")) - middle) < 1
     second = wizard.segment(2)
     wizard.brush("Erase", "tumour2", upper_half(second))
     wizard.back()

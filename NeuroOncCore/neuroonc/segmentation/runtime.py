@@ -227,9 +227,11 @@ def _runtime() -> ModuleType:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # official builds report to their maker unless told first
     try:
         import onnxruntime as ort
-    except (ImportError, OSError) as error:
+
+        release = tuple(map(int, ort.__version__.split(".")[:2]))  # what is left of a removed one has none
+    except (ImportError, OSError, AttributeError) as error:
         raise InputError(f"ONNX Runtime does not load ({error}). {_remedy()}") from error
-    if tuple(map(int, ort.__version__.split(".")[:2])) < OLDEST_RUNTIME:
+    if release < OLDEST_RUNTIME:
         raise InputError(f"ONNX Runtime {ort.__version__} is too old for the networks. {REINSTALL}")
     ort.disable_telemetry_events()
     if CUDA.key in ort.get_available_providers() and hasattr(ort, "preload_dlls"):

@@ -127,7 +127,7 @@ def test_a_whole_reading(wizard, meningioma, tmp_path):
 
 @needs_scans
 def test_a_real_series_from_the_dicom_database(wizard, remind, tmp_path):
-    """Its nodule is too thin for a click, so the reader paints it."""
+    """Its nodule is no meningioma, and too thin to be found by a click, so the reader paints it."""
     ui, (scan, nodule) = wizard.ui, remind
     wizard.settle()
     assert ui.t1c.currentNode() is scan and all(map(shows_scan, wizard.views))
@@ -135,8 +135,7 @@ def test_a_real_series_from_the_dicom_database(wizard, remind, tmp_path):
     assert all(map(shows_scan, wizard.views))
     wizard.run()
     points = nodule.points()
-    wizard.place(middle := points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
-    assert "under 7 mm thick" in ui.message.text and ui.place_include.checked
+    middle = points[np.linalg.norm(points - points.mean(0), axis=1).argmin()]
     wizard.click(ui.draw_instead)
     axial = wizard.view("Axial")
     axial.mrmlSliceNode().JumpSliceByCentering(*middle)

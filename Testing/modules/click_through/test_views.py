@@ -96,6 +96,26 @@ def test_each_view_is_headed_by_what_it_shows(followed):
             assert background(view).GetName().startswith(heading[-10:]) and shows_line(view)
 
 
+def test_a_view_that_is_given_another_scan_says_so(resected):
+    layers = resected.view("After").mrmlSliceCompositeNode()
+    layers.SetBackgroundVolumeID(slicer.util.getNode("pre t1").GetID())
+    resected.settle()
+    assert resected.headings == ["Before surgery · T1c", "pre t1"]
+
+
+def test_the_views_follow_the_measuring_plane(followed):
+    followed.choose(followed.ui.plane, "Coronal")
+    for view in followed.views:
+        assert abs(view.mrmlSliceNode().GetSliceToRAS().GetElement(1, 2)) > 0.9 and shows_line(view)
+
+
+def test_an_outline_is_not_left_over_another_patients_scan(outlined):
+    nodes = outlined.logic.nodes
+    slicer.mrmlScene.RemoveNode(nodes.scan())
+    outlined.settle()
+    assert outlined.step == 1 and not nodes.node("segmentation").GetDisplayVisibility()
+
+
 @needs_scans
 def test_an_experts_ragged_mask_opens_on_its_target(rano, tmp_path):
     scans, labels, _ = unpack(DATA / "corpus/brats/Brats18_TCIA02_606_1.npz")
