@@ -101,11 +101,18 @@ class SliceViews:
             (view.JumpSliceByOffsetting if in_sight and not centred else view.JumpSliceByCentering)(*world)
 
     def zoom(self, name: str, across_mm: float) -> None:
-        """Makes the view's shorter side span so many millimetres."""
+        """Makes the view's shorter side span so many millimetres.
+
+        All take the first view's shape for that: one that has just appeared may not have its size yet, and
+        visits side by side must have one scale.
+        """
+        if not (first := self.node(next(iter(self.layout.slices)))):
+            return
+        width, height, _ = first.GetDimensions()
+        height_mm = across_mm * max(height / width, 1)
         for view in self._moving_with(name):
             width, height, _ = view.GetDimensions()
-            scale = across_mm / min(width, height)
-            view.SetFieldOfView(width * scale, height * scale, view.GetFieldOfView()[2])
+            view.SetFieldOfView(height_mm * width / height, height_mm, view.GetFieldOfView()[2])
 
     def zoom_to_head(self, name: str) -> None:
         self.zoom(name, HEAD_MM)

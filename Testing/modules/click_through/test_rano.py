@@ -26,6 +26,7 @@ def test_a_whole_reading(rano, tmp_path, monkeypatch):
     scans = [rano.logic.plan.node(entry.key, "t1c").GetID() for entry in rano.logic.plan.entries]
     assert [background(view).GetID() for view in rano.views] == [scans[0], scans[2], scans[3]]
     assert rano.headings == [f"{rano.rows(ui.visits)[row][0]} · T1c" for row in (0, 2, 3)]
+    assert np.ptp([view.mrmlSliceNode().GetFieldOfView()[1] for view in rano.views]) < 0.01
     rano.screenshot("rano-inputs.png")
     rano.run()
     assert rano.calls == PENDING and ui.message.text == ""
