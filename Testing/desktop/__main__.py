@@ -25,8 +25,7 @@ def run(launcher, test, installed):
     """Returns "passed", "skipped" or "failed". Slicer's output is shown only for a failure."""
     command = [launcher, "--no-splash", "--ignore-slicerrc", "--python-script", TESTING / "desktop/inside.py"]
     if not installed:
-        command += ["--launcher-ignore-user-additional-settings", "--disable-settings"]
-        command += ["--additional-module-paths"]
+        command += ["--disable-settings", "--additional-module-paths"]
         command += [TESTING.parent / module for module in MODULES]
     environment = os.environ | {"NEUROONC_TEST": test, "PYTHONPATH": os.environ["NEUROONC_PACKAGES"]}
     done = subprocess.run(

@@ -26,7 +26,13 @@ try:
     sys.path.insert(0, str(testing))
     import pytest
 
+    import NeuroOncSlicer
     from desktop.__main__ import SKIPPED
+
+    # An installed extension's packages come before the checkout's, even with the settings disabled.
+    if Path(NeuroOncSlicer.__file__).parents[1] != Path(slicer.modules.neuroonccore.path).parent:
+        print("This Slicer has NeuroOnc installed. Uninstall it, or pass --installed.", file=sys.__stdout__)
+        raise RuntimeError("the checkout is not what would be tested")
 
     sys.stdout = sys.__stdout__  # Slicer's own would copy pytest's report into the log
     os.chdir(testing.parent)
