@@ -256,8 +256,8 @@ class ModulePanel(VTKObservationMixin):
         segmentations = [nodes.node("segmentation") for nodes in self.logic.stored_visits]
         watched = [(self.logic.getParameterNode(), "ModifiedEvent")]
         watched += [(node, event) for node in segmentations if node for event in EDIT_EVENTS]
-        for layout in self.layouts:
-            watched += [(node, "ModifiedEvent") for node in SliceViews(layout).layers]
+        layers = dict.fromkeys(node for layout in self.layouts for node in SliceViews(layout).layers)
+        watched += [(node, "ModifiedEvent") for node in layers]
         if watched != self._watched:
             self.removeObservers(self._on_edit)
             self._watched = watched

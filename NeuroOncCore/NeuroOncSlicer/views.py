@@ -52,6 +52,7 @@ class SliceViews:
             layers.SetDoPropagateVolumeSelection(False)  # or a later volume would appear under the outlines
             view.SetViewGroup(10 * self.layout.number + (0 if linked or one_study else place))
             view.SetOrientation(plane)
+        for name in self.layout.slices:
             self.zoom_to_head(name)
         if (other := self.other) and other.IsA("vtkMRMLViewNode"):
             _darken(other)
